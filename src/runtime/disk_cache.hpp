@@ -1,0 +1,14 @@
+// The backends' side of the disk cache. A key is any text that covers all that the bytes depend on. Neither call
+// throws for a missing, damaged or read-only cache.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace dc::runtime {
+
+std::optional<std::string> cache_load(std::string_view key);
+void cache_store(std::string_view key, std::string_view bytes);
+
+}  // namespace dc::runtime

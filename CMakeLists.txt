@@ -16,3 +16,10 @@ add_compile_options(-Wall -Wextra)
 find_package(fmt REQUIRED)
 
 add_subdirectory(src/ir)
+add_subdirectory(src/passes)
+add_subdirectory(tools/dc-opt)
+
+enable_testing()
+find_package(GTest REQUIRED)
+add_subdirectory(tests/golden)
+add_subdirectory(tests/ir)

@@ -1,0 +1,51 @@
+// Runs passes on IR text, and prints the result as IR or as a device's source.
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <fstream>
+#include <iostream>
+#include <map>
+
+#include "ir/text.hpp"
+#include "ir/verify.hpp"
+#include "passes/table.hpp"
+
+namespace {
+
+std::string read_all(const std::string& path) {
+  std::ifstream file(path);
+  return {std::istreambuf_iterator<char>(path.empty() ? std::cin : file), {}};
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::map<std::string, dc::passes::NamedPass> known;
+  for (const dc::passes::NamedPass& pass : dc::passes::all_passes()) known.emplace(pass.name, pass);
+
+  std::string path;
+  std::vector<std::string> passes;
+  CLI::App app("Runs passes on DotCompute IR");
+  app.add_option("file", path, "IR text; standard input by default")->check(CLI::ExistingFile);
+  app.add_option("-p,--pass", passes, "Passes to run, in order")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(known));
+  CLI11_PARSE(app, argc, argv);
+
+  try {
+    dc::ir::Function fn = dc::ir::parse(read_all(path));
+    dc::ir::verify(fn);
+    for (const std::string& name : passes) {
+      if (known[name].needs_grid && fn.kind != dc::ir::Kind::Grid) {
+        throw std::invalid_argument(fmt::format(" pass '{}' takes only a grid kernel", name));
+      }
+      fn = known[name].run(fn);
+      dc::ir::verify(fn);
+    }
+    std::cout << dc::ir::print(fn);
+  } catch (const std::exception& error) {
+    std::cerr << (path.empty() ? "<stdin>" : path) << ':' << error.what() << '\n';
+    return 1;
+  }
+}

@@ -11,15 +11,37 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+option(DOTCOMPUTE_TESTS "Build the tests and the compiler's tools" ${PROJECT_IS_TOP_LEVEL})
+option(DOTCOMPUTE_EXAMPLES "Build the demo" ${PROJECT_IS_TOP_LEVEL})
+option(DOTCOMPUTE_BENCH "Build the benchmark" OFF)
+set(DOTCOMPUTE_PREBUILT_PLUGIN "" CACHE FILEPATH "A plugin from another build tree, to use instead of building one")
+
 add_compile_options(-Wall -Wextra)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O2)
+endif()
 
-find_package(fmt REQUIRED)
+# Says that an optional component is not being built, and why.
+function(dotcompute_left_out name why)
+  message(STATUS "DotCompute: left out ${name}: ${why}")
+endfunction()
 
+find_package(Threads REQUIRED)
+include(cmake/DotComputeEnable.cmake)
+
+add_subdirectory(src/support)
 add_subdirectory(src/ir)
 add_subdirectory(src/passes)
-add_subdirectory(tools/dc-opt)
+add_subdirectory(src/runtime)
+add_subdirectory(src/backends)
+add_subdirectory(tools/dotcompute-c++)
 
-enable_testing()
-find_package(GTest REQUIRED)
-add_subdirectory(tests/golden)
-add_subdirectory(tests/ir)
+if(DOTCOMPUTE_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  add_subdirectory(tools/dc-opt)
+  add_subdirectory(tests/golden)
+  add_subdirectory(tests/ir)
+endif()
+
+include(cmake/Install.cmake)

@@ -117,7 +117,7 @@ class Buffer {
   [[nodiscard]] HostView<T> write() const { return HostView<T>(region()); }
 
   [[nodiscard]] std::vector<T> to_vector() const {
-    const HostView<const T> view = read();
+    const HostView<const T, detail::HostAccess::copy_out> view(region());
     return std::vector<T>(view.begin(), view.end());
   }
 

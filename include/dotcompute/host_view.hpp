@@ -12,7 +12,8 @@ namespace dc {
 
 /// A buffer's elements in host memory, from `Buffer::read` (`T` is const) or `Buffer::write`. It keeps them alive.
 /// While it is open, a launch that writes them is an error, and so is one that reads them if the view can write.
-template <class T>
+template <class T,
+          detail::HostAccess Access = std::is_const_v<T> ? detail::HostAccess::read : detail::HostAccess::write>
 class HostView {
  public:
   using value_type = std::remove_const_t<T>;
@@ -20,7 +21,7 @@ class HostView {
   using const_iterator = const T*;
 
   explicit HostView(detail::Region region)
-      : region_(region), data_(static_cast<T*>(detail::open_view(region, access))) {}
+      : region_(region), data_(static_cast<T*>(detail::open_view(region, Access))) {}
   HostView(HostView&& other) noexcept
       : region_(std::exchange(other.region_, {})), data_(std::exchange(other.data_, nullptr)) {}
   HostView& operator=(HostView other) noexcept {
@@ -28,7 +29,7 @@ class HostView {
     std::swap(data_, other.data_);
     return *this;
   }
-  ~HostView() { detail::close_view(region_, access); }
+  ~HostView() { detail::close_view(region_, Access); }
 
   [[nodiscard]] T* data() const noexcept { return data_; }
   [[nodiscard]] std::size_t size() const noexcept { return region_.size_bytes / sizeof(T); }
@@ -46,8 +47,6 @@ class HostView {
   operator std::span<T>() const noexcept { return {data_, size()}; }
 
  private:
-  static constexpr auto access = std::is_const_v<T> ? detail::HostAccess::read : detail::HostAccess::write;
-
   detail::Region region_;
   T* data_;
 };

@@ -15,9 +15,11 @@ struct Region {
   std::size_t size_bytes = 0;
 };
 
+/// A launch that conflicts with `read` or `write` is an error. The other two are brief, and it waits for them.
 enum class HostAccess : std::uint8_t {
   read,
   write,
+  copy_out,
   overwrite,  ///< Every byte will be written, so the old ones need not move.
 };
 

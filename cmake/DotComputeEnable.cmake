@@ -1,0 +1,57 @@
+# dotcompute_enable(TARGET [SOURCES FILE...] [OPT 0|2] [DEBUG] [CPU ISA...] [CUDA ARCH...])
+#
+# Links TARGET to DotCompute and sends the files that hold kernels, by default all of them, through dotcompute-c++.
+# The rest keep the project's compiler. The options are those of dotcompute-c++, and apply to the whole target.
+function(dotcompute_enable target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "DEBUG" "OPT" "SOURCES;CPU;CUDA")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "dotcompute_enable: unexpected '${arg_UNPARSED_ARGUMENTS}'; list files after SOURCES")
+  endif()
+  if(NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
+    message(FATAL_ERROR "dotcompute_enable needs the Ninja or Makefile generator, not ${CMAKE_GENERATOR}")
+  endif()
+  get_property(prefix GLOBAL PROPERTY DOTCOMPUTE_PREFIX)
+
+  get_property(enabled TARGET ${target} PROPERTY DOTCOMPUTE_ENABLED)
+  get_property(launcher TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER)
+  if(enabled)
+    list(POP_FRONT launcher)
+  else()
+    # dotcompute-c++ goes in front of any launcher that is there, such as ccache.
+    list(LENGTH launcher words)
+    math(EXPR words "${words} + 1")
+    list(PREPEND launcher --dc-launcher=${words})
+    set_target_properties(${target} PROPERTIES DOTCOMPUTE_ENABLED ON CXX_SCAN_FOR_MODULES OFF)
+    # Unlike target_link_libraries, this suits a target that uses either of that command's signatures.
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES DotCompute::DotCompute)
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES DotCompute::DotCompute)
+    if(TARGET dotcompute_plugin)
+      add_dependencies(${target} dotcompute_plugin)
+    endif()
+  endif()
+  foreach(key OPT CPU CUDA)
+    if(DEFINED arg_${key})
+      string(TOLOWER ${key} name)
+      list(JOIN arg_${key} "," value)
+      list(PREPEND launcher --dc-${name}=${value})
+    endif()
+  endforeach()
+  if(arg_DEBUG)
+    list(PREPEND launcher --dc-debug)
+  endif()
+  set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER ${prefix}/bin/dotcompute-c++ ${launcher})
+
+  # The macro marks a file for the launcher, and lets editors and linters parse it without the plugin.
+  if(arg_SOURCES)
+    set_property(SOURCE ${arg_SOURCES} TARGET_DIRECTORY ${target} APPEND PROPERTY
+      COMPILE_DEFINITIONS $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,${target}>:DOTCOMPUTE_PLUGIN>)
+  else()
+    target_compile_definitions(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:DOTCOMPUTE_PLUGIN>)
+    get_property(arg_SOURCES TARGET ${target} PROPERTY SOURCES)
+    list(FILTER arg_SOURCES EXCLUDE REGEX "\\$<")
+  endif()
+  set_property(SOURCE ${arg_SOURCES} TARGET_DIRECTORY ${target} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+  set_property(SOURCE ${arg_SOURCES} TARGET_DIRECTORY ${target} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  set_property(SOURCE ${arg_SOURCES} TARGET_DIRECTORY ${target} APPEND PROPERTY
+    OBJECT_DEPENDS ${prefix}/lib/dotcompute/dotcompute-plugin.so)
+endfunction()

@@ -1,0 +1,75 @@
+#include "backends/sim/driver.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <utility>
+
+#include "backends/sim/simulation.hpp"
+#include "dotcompute/detail/entry.hpp"
+#include "runtime/host_backend.hpp"
+
+namespace dc::sim {
+namespace {
+
+class SimulationJob final : public runtime::LaunchJob {
+ public:
+  void run(std::uint64_t /*begin*/, std::uint64_t /*end*/) noexcept override {
+    fault_ = Simulation(*image, entry_, launch).run();
+  }
+
+  std::optional<runtime::Fault> take_fault() override { return std::exchange(fault_, std::nullopt); }
+
+ private:
+  void plan(const runtime::Request& request, std::byte* block) override {
+    entry_ = request.entry;
+    for (std::size_t i = 0; i < image->root_count; ++i) {
+      detail::Handle<void> handle;
+      std::byte* place = block + image->roots[i].argument_offset;
+      std::memcpy(&handle, place, sizeof handle);
+      handle = {.data = launch.roots[i], .size = handle.size};  // Without a storage, copies do no counting.
+      std::memcpy(place, &handle, sizeof handle);
+    }
+  }
+
+  void (*entry_)(const void*) = nullptr;
+  std::optional<runtime::Fault> fault_;
+};
+
+DeviceInfo describe() {
+  DeviceInfo info = runtime::host_device_info();
+  info.id = "sim";
+  info.name = "Simulator";
+  info.driver = "host code";
+  info.kind = DeviceKind::simulator;
+  info.compute_units = 1;
+  return info;
+}
+
+class SimBackend final : public runtime::HostBackend {
+ public:
+  SimBackend() : HostBackend(describe()) {}
+
+  [[nodiscard]] std::shared_ptr<runtime::LaunchJob> create_job() const override {
+    return std::make_shared<SimulationJob>();
+  }
+};
+
+std::unique_ptr<runtime::Backend> open(std::string_view options) {
+  if (!options.empty() && options != "0") {
+    throw Error(ErrorKind::unavailable,
+                fmt::format("there is no device 'sim:{}'; the only simulator is 'sim'", options), {.device = "sim"});
+  }
+  return std::make_unique<SimBackend>();
+}
+
+}  // namespace
+
+constinit const runtime::Driver driver{
+    .name = "sim",
+    .may_have_gpu = [] { return false; },
+    .list = [] { return std::vector{describe()}; },
+    .open = open,
+};
+
+}  // namespace dc::sim

@@ -1,0 +1,21 @@
+add_library(dotcompute SHARED
+  binding.cpp buffer.cpp device.cpp device_state.cpp discovery.cpp disk_cache.cpp environment.cpp errors.cpp faults.cpp
+  host_backend.cpp host_memory.cpp launch.cpp limits.cpp pool.cpp print.cpp process.cpp range_set.cpp registry.cpp
+  staging.cpp storage.cpp timeline.cpp workers.cpp)
+add_library(DotCompute::DotCompute ALIAS dotcompute)
+set_target_properties(dotcompute PROPERTIES
+  EXPORT_NAME DotCompute VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(dotcompute PUBLIC cxx_std_20)
+target_include_directories(dotcompute
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+# Other libraries are linked in statically and hidden, so that a prefix runs anywhere and clashes with nothing.
+set_source_files_properties(disk_cache.cpp PROPERTIES COMPILE_DEFINITIONS XXH_INLINE_ALL)
+target_link_libraries(dotcompute PRIVATE dotcompute_fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(dotcompute PRIVATE -fno-semantic-interposition)
+
+# Worker threads never end, so the library must outlive a dlclose.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(dotcompute PRIVATE LINKER:--version-script=${exports},-Bsymbolic-functions,-z,nodelete,--as-needed)
+set_property(TARGET dotcompute APPEND PROPERTY LINK_DEPENDS ${exports})

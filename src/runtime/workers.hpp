@@ -1,0 +1,86 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "runtime/backend.hpp"
+
+namespace dc::runtime {
+
+/// Work for the host's threads, in units that may run in any order.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  /// Runs in the default floating-point mode.
+  virtual void run(std::uint64_t begin, std::uint64_t end) noexcept = 0;
+
+  std::uint64_t units = 1;
+  std::uint64_t grain = 1;  ///< The fewest units that are worth taking at once.
+  bool tiny = false;        ///< Running it takes less time than handing it over.
+
+ private:
+  friend class Workers;
+  std::shared_ptr<Job> next_;
+};
+
+/// Runs jobs one after another, each on all threads. A thread that waits takes part, so there is one worker fewer than
+/// threads; with one thread, jobs run only inside `wait`. Workers spin briefly before they sleep, and never end.
+class Workers {
+ public:
+  explicit Workers(std::size_t threads);
+
+  /// One call at a time. It runs a tiny job itself if nothing is ahead of it.
+  Progress submit(const std::shared_ptr<Job>& job);
+
+  /// The number of jobs that have been queued, which is what `done` and `wait` take.
+  [[nodiscard]] std::uint64_t submitted() const { return submitted_.load(std::memory_order_acquire); }
+  [[nodiscard]] bool done(std::uint64_t count) const { return completed_.load(std::memory_order_acquire) >= count; }
+  void wait(std::uint64_t count);
+
+ private:
+  static constexpr std::size_t cache_line_bytes = 64;
+
+  /// Each thread starts on its own share of a job, which keeps data in one core's cache from launch to launch, and
+  /// then takes from the others'.
+  struct alignas(cache_line_bytes) Share {
+    std::atomic<std::uint64_t> next{0};
+    std::uint64_t end = 0;
+  };
+
+  /// It is held for a few instructions, where sleeping would cost more than a small launch.
+  class SpinLock {
+   public:
+    void lock();
+    void unlock() { held_.store(false, std::memory_order_release); }
+
+   private:
+    std::atomic<bool> held_{false};
+  };
+
+  void start_workers();
+  void open_front();
+  void work(std::size_t home, std::uint64_t count);
+  bool help(std::size_t home, std::uint64_t count);
+  void drain(Job& job, Share& share) const;
+  void idle(std::uint32_t epoch);
+  void signal();
+
+  std::vector<Share> shares_;
+  bool started_ = false;
+  std::size_t worker_count_ = 0;
+
+  alignas(cache_line_bytes) SpinLock lock_;
+  std::shared_ptr<Job> front_;
+  Job* back_ = nullptr;
+  std::uint32_t helpers_ = 0;
+  std::atomic<bool> open_{false};        ///< Whether the front job may have units left to take.
+  std::atomic<std::uint32_t> epoch_{0};  ///< Changes whenever a job opens or completes.
+  std::atomic<std::uint64_t> submitted_{0};
+  std::atomic<std::uint64_t> completed_{0};
+};
+
+}  // namespace dc::runtime

@@ -42,6 +42,7 @@ if(DOTCOMPUTE_TESTS)
   add_subdirectory(tools/dc-opt)
   add_subdirectory(tests/golden)
   add_subdirectory(tests/ir)
+  add_subdirectory(tests/math)
 endif()
 
 include(cmake/Install.cmake)

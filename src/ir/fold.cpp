@@ -66,15 +66,8 @@ Node* fold_bits(Builder& b, Op op, Node* x, Node* y) {
     if (x == y) return b.integer(x->type, 0);
     if (x->type != Type::Bool || !y->is_constant()) return nullptr;
     if (is_negation(x)) return x->operands[0];
-    switch (x->op) {
-      case Op::Eq: return b.apply(Op::Ne, x->operands);
-      case Op::Ne: return b.apply(Op::Eq, x->operands);
-      case Op::SLt: return b.apply(Op::SLe, {x->operands[1], x->operands[0]});
-      case Op::SLe: return b.apply(Op::SLt, {x->operands[1], x->operands[0]});
-      case Op::ULt: return b.apply(Op::ULe, {x->operands[1], x->operands[0]});
-      case Op::ULe: return b.apply(Op::ULt, {x->operands[1], x->operands[0]});
-      default: return nullptr;
-    }
+    if (info(x->op).signature != Signature::IntCompare) return nullptr;
+    return b.apply(negated(x->op), {x->operands[1], x->operands[0]});
   }
   if (x == y) return x;
   if (op == Op::Or) {

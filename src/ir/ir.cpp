@@ -57,6 +57,17 @@ bool is_commutative(Op op) {
          op == UMin || op == UMax || op == Eq || op == Ne;
 }
 
+Op negated(Op comparison) {
+  switch (comparison) {
+    case Op::Eq: return Op::Ne;
+    case Op::Ne: return Op::Eq;
+    case Op::SLt: return Op::SLe;
+    case Op::SLe: return Op::SLt;
+    case Op::ULt: return Op::ULe;
+    default: return Op::ULt;
+  }
+}
+
 bool Node::is_constant(std::int64_t value) const {
   return is_constant() && immediate == truncate(static_cast<std::uint64_t>(value), type);
 }

@@ -68,6 +68,8 @@ inline bool accesses_memory(Op op) { return op >= Op::Load && op <= Op::CompareE
 inline bool is_atomic(Op op) { return op >= Op::AtomicLoad && op <= Op::CompareExchange; }
 inline bool writes_memory(Op op) { return accesses_memory(op) && op >= Op::Store && op != Op::AtomicLoad; }
 bool is_commutative(Op op);
+/// The integer comparison that, with its operands swapped, is true when `comparison` is false.
+Op negated(Op comparison);
 
 enum class Space : std::uint8_t {
   Global,     ///< A buffer. These roots come first, in the order of `abi::KernelImage::roots`.

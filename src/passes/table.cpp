@@ -3,8 +3,12 @@
 #include <array>
 
 #include "ir/rewriter.hpp"
+#include "passes/combine_accesses.hpp"
 #include "passes/converge.hpp"
+#include "passes/hoist_checks.hpp"
 #include "passes/lower_faults.hpp"
+#include "passes/narrow_integers.hpp"
+#include "passes/simplify.hpp"
 
 namespace dc::passes {
 namespace {
@@ -13,6 +17,11 @@ using ir::Function;
 
 constexpr std::array table{
     NamedPass{"fold", ir::clone},
+    NamedPass{"simplify", simplify},
+    NamedPass{"remove-dead-code", remove_dead_code},
+    NamedPass{"narrow-integers", [](const Function& fn) { return narrow_integers(fn, ir::Type::I8); }},
+    NamedPass{"version-loops", version_loops},
+    NamedPass{"combine-accesses", combine_accesses},
     NamedPass{"lower-faults", lower_faults},
     NamedPass{"converge-loops", [](const Function& fn) { return converge(fn, Convergence::Loops); }, true},
     NamedPass{"converge-threads", [](const Function& fn) { return converge(fn, Convergence::Threads); }, true},

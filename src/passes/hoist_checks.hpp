@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ir/ir.hpp"
+
+namespace dc::passes {
+
+struct GuardedKernel {
+  /// A helper without parameters that says whether `fast` may run a box; see `abi::Guard`.
+  ir::Function guard;
+  /// The kernel without the checks that the guard makes for it, and with 32-bit indices.
+  ir::Function fast;
+};
+
+/// Moves each check whose index depends only on ids, arguments and counters out of the kernel, into a test that the
+/// host makes once. That test never faults: where it fails, the kernel runs as it was.
+GuardedKernel hoist_checks(const ir::Function& fn);
+
+/// The same inside a kernel, for an innermost loop whose limits come from data: tests its checks once on the way in,
+/// and branches to a copy of the loop that has none.
+ir::Function version_loops(const ir::Function& fn);
+
+}  // namespace dc::passes

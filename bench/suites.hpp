@@ -1,0 +1,20 @@
+#pragma once
+
+#include <dotcompute/device.hpp>
+
+#include "report.hpp"
+
+namespace bench {
+
+/// The twelve kernels beside their peers. Throws if two disagree on a result.
+void run_kernels(const dc::Device& device, Report& report);
+
+/// Launch latency, start-up, memory and the pool.
+void run_overheads(const dc::Device& device, Report& report);
+
+void run_compile_times(Report& report);
+
+/// Our contender for `launch`. On the CPU it waits for each launch, as the peers there do.
+Contender our_contender(const dc::Device& device, const std::function<void()>& launch);
+
+}  // namespace bench

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "dotcompute/host_view.hpp"
+#include "runtime/host_memory.hpp"
 #include "runtime/storage.hpp"
 
 namespace dc::detail {
@@ -19,10 +20,14 @@ runtime::Range range_of(Region region) { return {region.offset_bytes, region.off
 
 Storage* create_storage(std::size_t count, std::size_t element_bytes) {
   runtime::throw_if_forked();
-  if (count > abi::max_root_bytes / element_bytes) {
+  // Memory is taken at first use, but a size that fits nowhere is best refused at the line that asked for it.
+  constexpr std::size_t beyond_any_gpu_bytes = std::size_t{1} << 39U;
+  static const std::size_t most_bytes =
+      std::clamp<std::size_t>(runtime::host_memory_bytes(), beyond_any_gpu_bytes, abi::max_root_bytes);
+  if (count > most_bytes / element_bytes) {
     throw Error(ErrorKind::out_of_memory,
-                fmt::format("a buffer of {} elements of {} bytes does not fit in memory; the most is {} elements",
-                            count, element_bytes, abi::max_root_bytes / element_bytes));
+                fmt::format("a buffer of {} elements of {} bytes does not fit in memory; the host has room for {}",
+                            count, element_bytes, runtime::host_memory_bytes() / element_bytes));
   }
   return count == 0 ? nullptr : new Storage(count * element_bytes);
 }

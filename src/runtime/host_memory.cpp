@@ -29,6 +29,7 @@ std::size_t mapped_bytes(std::size_t size_bytes) {
 }
 
 void* map_staggered(std::size_t size_bytes) {
+  if (size_bytes > host_memory_bytes()) return nullptr;  // A system that overcommits would kill the process later.
   const std::size_t length = mapped_bytes(size_bytes);
   void* raw = mmap(nullptr, length + huge_page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (raw == MAP_FAILED) return nullptr;
@@ -60,7 +61,10 @@ void free_host(void* memory, std::size_t size_bytes) noexcept {
 
 bool host_allocation_is_zeroed(std::size_t size_bytes) { return size_bytes >= least_mapped_bytes; }
 
-std::size_t host_memory_bytes() { return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_bytes(); }
+std::size_t host_memory_bytes() {
+  static const std::size_t bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_bytes();
+  return bytes;
+}
 
 std::byte* AlignedBytes::grow(std::size_t size_bytes) {
   const std::size_t capacity_bytes = round_up(size_bytes, alignment);

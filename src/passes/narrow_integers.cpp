@@ -25,6 +25,13 @@ Op as_unsigned(Op op) {
   }
 }
 
+Op as_signed(Op op) {
+  for (const Op other : {Op::SMin, Op::SMax, Op::SLt, Op::SLe}) {
+    if (as_unsigned(other) == op) return other;
+  }
+  return op;
+}
+
 /// The low bits of the result depend only on the low bits of the operands.
 bool is_modular(Op op) {
   return op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Shl || op == Op::Select ||
@@ -114,6 +121,8 @@ class Narrower : public Rewriter {
       if (is_modular(node.op) || !all_unsigned || node.op == Op::Check) return nullptr;
       attributes.op = as_unsigned(node.op);
     }
+    // Where the sign makes no difference, indices compare as signed numbers, which vector units are better at.
+    if (all_signed && all_unsigned && type == Type::I32) attributes.op = as_signed(attributes.op);
     attributes.no_wrap = all_signed && ranges_.never_wraps(&node);
     if (has_result) attributes.type = type;
     std::vector<Node*> operands = mapped(node.operands);

@@ -1,0 +1,151 @@
+// The state of lowering one body. Its methods are spread over this folder by subject.
+#pragma once
+
+#include <llvm/IR/DIBuilder.h>
+
+#include "codegen/simd/lower.hpp"
+#include "codegen/simd/scratch.hpp"
+#include "codegen/simd/shapes.hpp"
+#include "codegen/simd/vectors.hpp"
+
+namespace dc::simd {
+
+/// One pure op, on scalars or on vectors. A math function that is still an op is called for each lane of `mask`.
+Value* compute(Vectors& v, const ir::Node& node, const Values& operands, Value* mask, bool fast_math);
+
+/// Emits a kernel or a guard into an empty function.
+///
+/// Code runs under a mask, and only while some lane of that mask is on, so a uniform access or check needs no test.
+class Emitter {
+ public:
+  Emitter(llvm::Function& function, const Body& body, const Target& target, llvm::DISubprogram* debug_scope);
+
+  void run();
+
+ private:
+  using Node = ir::Node;
+
+  /// A linear value: lane 0's, as an i64, and the scalar test that the other lanes follow from it.
+  struct Line {
+    Value* base = nullptr;
+    Value* holds = nullptr;
+  };
+
+  /// What a jump to a construct needs.
+  struct Label {
+    llvm::BasicBlock* end = nullptr;
+    llvm::BasicBlock* header = nullptr;
+    llvm::AllocaInst* arrived = nullptr;   ///< The lanes that have left it for its end; for a phase, its vote.
+    llvm::AllocaInst* repeated = nullptr;  ///< The lanes that take another turn.
+    bool has_results = false;              ///< Some lanes may have left it already, so the next must blend.
+  };
+
+  template <class T>
+  struct Cached {
+    T value{};
+    std::size_t scope = SIZE_MAX;
+  };
+
+  // entry.cpp
+  void emit_prologue();
+  void emit_items();
+  void emit_groups();
+  void emit_phase(const Node& phase);
+  Value* busy_width(const Node& phase);
+  void run_vectors(Value* begin, Value* end, llvm::function_ref<void(Value*)> body);
+  void run_to_end(const ir::Region& region);
+  void fall_back(Value* box);
+  Value* field(Value* record, std::size_t offset, llvm::Type* type = nullptr);
+  Value* query(const Node& node);
+
+  // values.cpp
+  void emit(const ir::Region& region);
+  void emit(const Node& node);
+  Value* scalar(const Node* node);
+  Value* vector(const Node* node);
+  Value* either(const Node* node) { return shapes_.is_uniform(node) ? scalar(node) : vector(node); }
+  Value* compute_vector(const Node& node);
+  Value* compare_line(const Node& node);
+
+  // linear.cpp
+  Line line(const Node* node);
+  Line exact_line(const Node* node);
+  Line derive_line(const Node& node);
+  Line derive_limited(const Node& node);
+  Line derive_periodic(const Node& node);
+  std::pair<Value*, Value*> extremes(Value* base, const Node* node);
+  Value* both(Value* a, Value* b);
+
+  // control_flow.cpp
+  void emit_construct(const Node& construct);
+  void emit_if(const Node& branch);
+  void emit_loop(const Node& loop);
+  void emit_inner(const ir::Region& region, const Node& construct, llvm::BasicBlock* done);
+  void emit_jump(const Node& jump);
+  void hand_over(const std::vector<Node*>& values, const std::vector<Node*>& receivers, bool blends);
+  void declare(const std::vector<Node*>& carried);
+  void receive(const std::vector<Node*>& carried);
+
+  // memory.cpp
+  void emit_load(const Node& load);
+  void emit_store(const Node& store);
+  Value* address(const Node& access, Value* index, std::size_t field = 0, Value* lane = nullptr);
+  Value* addresses(const Node& access, std::size_t field);
+  [[nodiscard]] bool is_interleaved(const Node& access) const;
+  [[nodiscard]] std::int64_t words_apart(const Node& access) const;
+  Value* is_in_root(const Node& access, Value* start, std::uint64_t bytes);
+  Values load_block(const Node& load, std::int64_t apart);
+  void store_block(const Node& store, std::int64_t apart);
+  Value* gather(const Node& load, std::size_t field);
+  void scatter(const Node& store, std::size_t field);
+  llvm::Instruction* tagged(llvm::Instruction* instruction, const Node& access);
+
+  // atomics.cpp
+  void emit_atomic(const Node& atomic);
+  Value* atomic_at(const Node& atomic, Value* address, const Values& operands);
+
+  // subgroups.cpp
+  Value* subgroup_op(const Node& node);
+
+  // faults.cpp
+  void emit_check(const Node& check);
+  void emit_assert(const Node& assertion);
+  void emit_print(const Node& print);
+  void fault(const Node& node, Value* lane, Value* index, Value* extent);
+  void fault_if(Value* condition, Vectors::Body report);
+  void emit_fault_exit();
+
+  llvm::Function& function_;
+  const Body& body_;
+  const ir::Function& fn_;
+  Vectors v_;
+  Shapes shapes_;
+  Scratch scratch_;
+  std::vector<std::uint32_t> uses_;
+  llvm::DISubprogram* debug_scope_;
+
+  /// A scalar or a vector, by node. A linear value is worked out where it is used, in the form that is needed there.
+  std::vector<Value*> values_;
+  std::vector<Cached<Value*>> vectors_;
+  std::vector<Cached<Line>> lines_;
+  std::vector<llvm::AllocaInst*> variables_;
+  std::vector<Label> labels_;
+
+  Value* mask_ = nullptr;
+  llvm::BasicBlock* done_ = nullptr;  ///< Where to go when no lane is left in the current region.
+
+  Value* arguments_ = nullptr;
+  Value* frame_ = nullptr;
+  Value* frames_ = nullptr;
+  std::vector<Value*> roots_;
+  std::vector<Value*> root_bytes_;
+  std::vector<std::pair<llvm::MDNode*, llvm::MDNode*>> alias_scopes_;
+  std::array<Value*, 3> ids_{};  ///< Of lane 0: global in a `for_each`, and local in a grid.
+  std::array<Value*, 3> group_ids_{};
+  std::array<Value*, 3> group_size_{};
+
+  llvm::BasicBlock* fault_exit_ = nullptr;
+  std::array<llvm::AllocaInst*, sizeof(abi::Fault) / 8> fault_words_{};
+};
+
+}  // namespace dc::simd

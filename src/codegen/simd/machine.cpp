@@ -1,0 +1,81 @@
+#include "codegen/simd/machine.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <stdexcept>
+
+namespace dc::simd {
+namespace {
+
+using namespace llvm;
+
+// Our own passes have done most of the work. There is no instcombine: it narrows masks to bits, which costs a pack and
+// an unpack on every turn of a loop where the target has no mask registers.
+constexpr StringRef passes = "early-cse,simplifycfg,loop-mssa(loop-rotate,licm),early-cse<memssa>,adce,simplifycfg";
+
+}  // namespace
+
+Machine::Machine(const std::string& triple, bool optimises) {
+  std::string problem;
+  const Target* target = TargetRegistry::lookupTarget(triple, problem);
+  if (target == nullptr) throw std::runtime_error(problem);
+  TargetOptions options;
+  options.AllowFPOpFusion = FPOpFusion::Standard;  // Only `fmuladd`.
+  machine_.reset(target->createTargetMachine(triple, "", "", options, Reloc::PIC_, std::nullopt,
+                                             optimises ? CodeGenOptLevel::Default : CodeGenOptLevel::None));
+}
+
+Machine::~Machine() = default;
+
+std::unique_ptr<Module> Machine::create_module(const std::string& name, LLVMContext& context) const {
+  auto module = std::make_unique<Module>(name, context);
+  module->setTargetTriple(machine_->getTargetTriple().str());
+  module->setDataLayout(machine_->createDataLayout());
+  return module;
+}
+
+void Machine::optimise(Module& module) const {
+  std::string problems;
+  if (raw_string_ostream out(problems); verifyModule(module, &out))
+    throw std::logic_error("the SIMD lowering is invalid: " + problems);
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(machine_.get());
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  ModulePassManager pipeline;
+  cantFail(builder.parsePassPipeline(pipeline, machine_->getOptLevel() == CodeGenOptLevel::None ? "adce"
+                                               : getenv("X_PASSES")                             ? getenv("X_PASSES")
+                                                                                                : passes));
+  pipeline.run(module, modules);
+}
+
+std::string Machine::assemble(Module& module) const {
+  SmallString<0> text;
+  raw_svector_ostream out(text);
+  legacy::PassManager pipeline;
+  machine_->addPassesToEmitFile(pipeline, out, nullptr, CodeGenFileType::AssemblyFile);
+  pipeline.run(module);
+
+  const std::string prefix = ".L" + module.getName().take_back(34).str() + "_";
+  std::string renamed;
+  for (const StringRef line : split(text, '\n')) {
+    if (line.starts_with("\t.file")) continue;
+    renamed += line.starts_with("\t.asci") ? line.str() : join(split(line, ".L"), prefix);
+    renamed += '\n';
+  }
+  return renamed;
+}
+
+}  // namespace dc::simd

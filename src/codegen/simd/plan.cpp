@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+#include <set>
+
+#include "codegen/simd/lower.hpp"
+#include "codegen/simd/scratch.hpp"
+#include "codegen/simd/shapes.hpp"
+
+namespace dc::simd {
+namespace {
+
+using namespace ir;
+
+constexpr unsigned most_lanes = 64;
+
+/// Lanes run in step, so one that waits for another to let go of a lock would wait for ever.
+bool may_spin(const Function& fn) {
+  const std::vector<std::uint32_t> uses = count_uses(fn);
+  const auto watches = [&](const Node* node) {
+    return is_atomic(node->op) && uses[node->id] != 0 &&
+           (node->op != Op::Atomic || node->atomic.op != abi::AtomicOp::add || node->operands[1]->is_constant(0));
+  };
+  return contains(fn.body,
+                  [&](const Node* node) { return node->op == Op::Loop && contains(node->regions[0], watches); });
+}
+
+bool uses_subgroups(const Function& fn) {
+  return contains(fn.body, [](const Node* node) {
+    return info(node->op).effects == Effects::Subgroup || node->op == Op::Lane || node->op == Op::SubgroupSize;
+  });
+}
+
+/// What a stretch of code asks of the vector unit.
+struct Demand {
+  unsigned widest_bits = 8;  ///< Of its varying values, leaving out rare ones.
+  unsigned live_bits = 0;    ///< The most that one lane has live at once.
+  unsigned operations = 0;
+  bool gathers = false;
+};
+
+Demand demand_of(const Region& region, const Shapes& shapes) {
+  const auto bits = [&](const Node* value) {
+    return shapes[value].kind == Shape::Varying && value->type != Type::Bool ? bit_width(value->type) : 0;
+  };
+  std::vector<const Node*> order;
+  std::map<unsigned, unsigned> widths;
+  Demand demand;
+  walk(region, [&](const Node* node) {
+    order.push_back(node);
+    if (bits(node) != 0) ++widths[bits(node)], ++demand.operations;
+    if (accesses_memory(node->op)) demand.gathers |= shapes[node->operands[0]].kind == Shape::Varying;
+  });
+  for (const auto& [width, count] : widths) {
+    if (count * 5 >= demand.operations) demand.widest_bits = width;
+  }
+  if (widths.empty()) demand.widest_bits = 32;
+
+  // Going backward, a value is live from its last use to its definition. One from outside is live throughout.
+  const std::set<const Node*> inside(order.begin(), order.end());
+  std::set<const Node*> live;
+  unsigned live_bits = 0;
+  const auto use = [&](const Node* value) { live_bits += live.insert(value).second ? bits(value) : 0; };
+  const auto define = [&](const Node* value) { live_bits -= live.erase(value) != 0 ? bits(value) : 0; };
+  for (const Node* node : order) {
+    for (const Node* operand : node->operands) {
+      if (operand->op != Op::Param && !inside.contains(operand) && !inside.contains(operand->target)) use(operand);
+    }
+  }
+  for (auto node = order.rbegin(); node != order.rend(); ++node) {
+    define(*node);
+    std::ranges::for_each((*node)->results, define);
+    std::ranges::for_each((*node)->params, define);
+    std::ranges::for_each((*node)->operands, use);
+    demand.live_bits = std::max(demand.live_bits, live_bits);
+  }
+  return demand;
+}
+
+/// One register a value fills the vector unit only if the processor can overlap the work of several vectors. In a loop
+/// or a long chain it cannot, so those take as many registers a value as there is room for.
+unsigned choose_lanes(const Function& fn, const Target& target, bool interleave) {
+  const Shapes shapes(fn, true);
+  const Demand whole = demand_of(fn.body, shapes);
+  const unsigned least = target.register_bits / whole.widest_bits;
+  unsigned live_bits = 0;
+  bool has_loop = false;
+  walk(fn.body, [&](const Node* node) {
+    const auto nests = [](const Node* inner) { return inner->op == Op::Loop || inner->op == Op::Phase; };
+    if (node->op != Op::Loop || contains(node->regions[0], nests)) return;
+    const Demand loop = demand_of(node->regions[0], shapes);
+    has_loop = true;
+    live_bits = std::max(live_bits, loop.gathers ? UINT_MAX / most_lanes : loop.live_bits);
+  });
+  if (!has_loop) live_bits = whole.live_bits;
+
+  unsigned most = least;
+  if (interleave && has_loop) most = 4 * least;
+  if (interleave && !has_loop && (whole.operations > 40 || whole.widest_bits == 16)) most = 2 * least;
+  if (fn.kind == Kind::Grid) {
+    // A vector never spans two rows of a group, and tiles are seldom wider than this.
+    const bool is_tiled =
+        contains(fn.body, [](const Node* node) { return node->op == Op::LocalId && node->immediate != 0; });
+    most = std::min(std::max(most, 2 * least), is_tiled ? 16U : 32U);
+  }
+  unsigned lanes = std::clamp(most, 4U, most_lanes);
+  while (lanes > std::max(least, 4U) && lanes * live_bits > (target.registers - 4) * target.register_bits) lanes /= 2;
+  if (getenv("X_LANES") && interleave) return atoi(getenv("X_LANES"));
+  return lanes;
+}
+
+}  // namespace
+
+Plan plan(const Function& checked, const Function& fast, const Target& target, const std::string& name) {
+  Plan plan;
+  plan.target = &target;
+  plan.checked = plan.fast = {&checked, 1, false, name + "_" + target.name, ""};
+  if (target.register_bits != 0 && !may_spin(checked)) {
+    // The checked body runs what is left of a row. A grid's subgroups must have one size throughout.
+    const unsigned lanes = choose_lanes(fast, target, true);
+    plan.checked.lanes = uses_subgroups(checked) ? lanes : choose_lanes(fast, target, false);
+    if (uses_subgroups(checked)) plan.checked.fallback = name + "_" + target_for(abi::scalar).name;
+    plan.fast = {&fast, lanes, true, plan.checked.symbol + "_fast", plan.checked.symbol};
+  }
+  for (const Scratch& scratch :
+       {Scratch(checked, 1), Scratch(checked, plan.checked.lanes), Scratch(fast, plan.fast.lanes)}) {
+    plan.scratch_bytes = std::max(plan.scratch_bytes, scratch.bytes());
+    plan.scratch_bytes_per_item = std::max(plan.scratch_bytes_per_item, scratch.bytes_per_item());
+  }
+  return plan;
+}
+
+}  // namespace dc::simd

@@ -1,0 +1,248 @@
+#include <llvm/Support/MathExtras.h>
+
+#include <numeric>
+
+#include "compiler/import/importer.hpp"
+#include "compiler/prepare/support.hpp"
+
+namespace dc::compiler {
+namespace {
+
+using ir::Op;
+using ir::Type;
+using llvm::AtomicOrdering;
+
+/// The aligned scalars that hold a value in memory.
+Pieces in_memory(const Pieces& value, std::uint64_t alignment) {
+  Pieces words;
+  for (const Piece& piece : value) {
+    const int end = piece.offset + piece.bits;
+    for (int offset = piece.offset / 8 * 8; offset < end;) {
+      const std::uint64_t left = (end - offset + 7) / 8;
+      const int bits = 8 * static_cast<int>(std::min(std::bit_floor(left), llvm::MinAlign(alignment, offset / 8)));
+      const bool whole = ir::is_float(piece.type) && bits == piece.bits;
+      words.push_back({whole ? piece.type : ir::integer_type(bits), offset, bits});
+      offset += bits;
+    }
+  }
+  return words;
+}
+
+ir::Access advanced(ir::Access access, const Piece& word) {
+  access.offset += word.offset / 8;
+  access.alignment = llvm::MinAlign(access.alignment, word.offset / 8);
+  return access;
+}
+
+abi::Order order_of(AtomicOrdering ordering) {
+  switch (ordering) {
+    case AtomicOrdering::Acquire: return abi::Order::acquire;
+    case AtomicOrdering::Release: return abi::Order::release;
+    case AtomicOrdering::AcquireRelease: return abi::Order::acq_rel;
+    case AtomicOrdering::SequentiallyConsistent: return abi::Order::seq_cst;
+    default: return abi::Order::relaxed;
+  }
+}
+
+std::optional<abi::AtomicOp> op_of(llvm::AtomicRMWInst::BinOp op) {
+  using enum llvm::AtomicRMWInst::BinOp;
+  switch (op) {
+    case Xchg: return abi::AtomicOp::exchange;
+    case Add:
+    case Sub:
+    case FAdd:
+    case FSub: return abi::AtomicOp::add;
+    case And: return abi::AtomicOp::bit_and;
+    case Or: return abi::AtomicOp::bit_or;
+    case Xor: return abi::AtomicOp::bit_xor;
+    case Min:
+    case FMin: return abi::AtomicOp::min;
+    case Max:
+    case FMax: return abi::AtomicOp::max;
+    case UMin: return abi::AtomicOp::umin;
+    case UMax: return abi::AtomicOp::umax;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+/// Checks and emits an access through a pointer, with a branch for each root that it can be in.
+Parts Importer::access(const llvm::Value* where, std::uint64_t bytes, std::uint64_t alignment, bool writes,
+                       const Transfer& transfer) {
+  const Pointer p = pointer(where);
+  if (p.address == nullptr) return access_root(p, *p.targets.roots.begin(), bytes, alignment, writes, transfer);
+  if (p.targets.roots.empty() && !p.address->is_constant()) {
+    refuse(*current_,
+           "follows a pointer that it read from memory, which the host made; store an index into a dc::Buffer instead");
+  }
+  // An offset may be a little negative, so the root's number is found by rounding.
+  Node* number = b_.with(Op::LShr, b_.with(Op::Add, p.address, std::int64_t{1} << 47), 48);
+  Node* dispatch = b_.construct(Op::Block);
+  for (const Piece& piece : pieces(current_->getType())) {
+    if (!llvm::isa<llvm::AtomicCmpXchgInst>(current_) || dispatch->results.empty())
+      result_.add_result(dispatch, piece.type);
+  }
+  b_.fill(dispatch, 0, [&] {
+    for (const std::uint32_t root : p.targets.roots) {
+      b_.when(b_.with(Op::Eq, number, root + 1), [&] {
+        const Parts value = access_root(in_root(p, root), root, bytes, alignment, writes, transfer);
+        b_.exit(dispatch, {value.begin(), value.end()});
+      });
+    }
+    b_.emit(Op::Fail, Type::Void, {}, site(abi::SiteKind::failure, "access through a null or invalid pointer"));
+  });
+  return {dispatch->results.begin(), dispatch->results.end()};
+}
+
+ir::Node* Importer::root_bytes(std::uint32_t root) {
+  const ir::Root& described = result_.roots[root];
+  Node* bytes = result_.constant(Type::I64, described.element_bytes);
+  if (described.space == ir::Space::Global)
+    return b_.mul(b_.emit(Op::Argument, Type::I64, {}, described.argument_offset + 8), bytes);
+  if (described.sizing == abi::Sizing::launch) return b_.emit(Op::SharedBytes, Type::I64);
+  for (std::uint64_t axis = 0; axis < 3 && described.sizing == abi::Sizing::per_item; ++axis) {
+    bytes = b_.mul(bytes, b_.emit(Op::GroupSize, Type::I64, {}, axis));
+  }
+  return bytes;
+}
+
+Parts Importer::access_root(const Pointer& p, std::uint32_t root, std::uint64_t bytes, std::uint64_t alignment,
+                            bool writes, const Transfer& transfer) {
+  ir::Root& described = result_.roots[root];
+  const bool is_buffer = described.space == ir::Space::Global;
+  const std::string what = (writes ? "write to '" : "read of '") + described.name + "'";
+  if (writes && (is_buffer ? kernel_.buffers[root].read_only
+                           : described.space == ir::Space::Constant || described.space == ir::Space::Arguments)) {
+    b_.emit(Op::Fail, Type::Void, {}, site(abi::SiteKind::failure, what + ", which is constant"));
+  }
+
+  // Index in the buffer's elements if the access stays inside one, since the user's own tests are in those too.
+  const auto element = static_cast<std::int64_t>(described.element_bytes);
+  const auto size = static_cast<std::int64_t>(bytes);
+  std::int64_t stride = 0;
+  for (const Pointer::Term& term : p.terms) stride = std::gcd(stride, term.scale);
+  const bool by_element =
+      is_buffer && stride % element == 0 && static_cast<std::int64_t>(llvm::mod(p.constant, element)) + size <= element;
+  std::int64_t unit = by_element ? element : stride;
+  if (unit == 0) unit = p.constant % size == 0 ? size : 1;
+  const auto offset = static_cast<std::int64_t>(llvm::mod(p.constant, unit));
+  Node* index = sum(p, unit, (p.constant - offset) / unit);
+
+  if (described.space == ir::Space::Arguments) alignment = std::min(alignment, described.alignment);
+  if (!is_buffer) described.alignment = std::max(described.alignment, alignment);
+  const std::uint64_t proven = llvm::MinAlign(described.alignment, stride | p.constant);
+  if ((kernel_.flags & abi::unchecked) == 0) {
+    if (p.terms.size() > 1 || (p.terms.size() == 1 && stride != unit))
+      fault_unless(stays_near(p), what + " is far out of range");
+    Node* extent =
+        by_element
+            ? b_.emit(Op::Argument, Type::I64, {}, described.argument_offset + 8)
+            : b_.with(Op::UDiv, b_.with(Op::SMax, b_.with(Op::Add, root_bytes(root), unit - offset - size), 0), unit);
+    b_.emit(Op::Check, Type::Void, {index, extent},
+            site(!by_element && unit == 1 ? abi::SiteKind::bytes : abi::SiteKind::range, what));
+    if (proven < alignment) {
+      Node* start = b_.with(Op::Add, root_address(root), offset);
+      Node* low_bits =
+          b_.with(Op::And, b_.add(start, b_.with(Op::Mul, index, unit)), static_cast<std::int64_t>(alignment - 1));
+      fault_unless(b_.with(Op::Eq, low_bits, 0),
+                   what + " is misaligned: it needs a multiple of " + std::to_string(alignment) + " bytes");
+    }
+  }
+  return transfer(
+      {root, static_cast<std::uint64_t>(unit), static_cast<std::uint64_t>(offset), std::max(proven, alignment)}, index);
+}
+
+Parts Importer::load(const llvm::LoadInst& instruction) {
+  if (instruction.isAtomic()) {
+    return atomic(Op::AtomicLoad, {.order = order_of(instruction.getOrdering())}, instruction.getPointerOperand(),
+                  instruction.getType(), {});
+  }
+  const Pieces value = pieces(instruction.getType());
+  const std::uint64_t bytes = layout_.getTypeStoreSize(instruction.getType());
+  return access(instruction.getPointerOperand(), bytes, instruction.getAlign().value(), false,
+                [&](ir::Access place, Node* index) {
+                  const ir::Root& root = result_.roots[place.root];
+                  const std::uint64_t start = (index->immediate * place.scale) + place.offset;
+                  const bool is_argument = root.space == ir::Space::Arguments && index->is_constant() &&
+                                           start < root.element_bytes && start + bytes <= root.element_bytes;
+                  const bool is_shared = root.space == ir::Space::Global || root.space == ir::Space::Group;
+                  const Op op = instruction.isVolatile() && is_shared ? Op::AtomicLoad : Op::Load;
+                  const Pieces words = in_memory(value, place.alignment);
+                  Parts read;
+                  for (const Piece& word : words) {
+                    read.push_back(
+                        is_argument ? b_.emit(Op::Argument, word.type, {}, start + (word.offset / 8))
+                                    : b_.emit({.op = op, .type = word.type, .access = advanced(place, word)}, {index}));
+                  }
+                  return recut(b_, read, words, value);
+                });
+}
+
+void Importer::store(const llvm::StoreInst& instruction) {
+  llvm::Type* type = instruction.getValueOperand()->getType();
+  const Parts value = parts(instruction.getValueOperand());
+  if (instruction.isAtomic()) {
+    atomic(Op::AtomicStore, {.order = order_of(instruction.getOrdering())}, instruction.getPointerOperand(), type,
+           value);
+    return;
+  }
+  access(instruction.getPointerOperand(), layout_.getTypeStoreSize(type), instruction.getAlign().value(), true,
+         [&](ir::Access place, Node* index) {
+           const Pieces words = in_memory(pieces(type), place.alignment);
+           const Parts written = recut(b_, value, pieces(type), words);
+           const Op op = instruction.isVolatile() && result_.roots[place.root].space != ir::Space::Private
+                             ? Op::AtomicStore
+                             : Op::Store;
+           for (std::size_t i = 0; i < words.size(); ++i)
+             b_.emit({.op = op, .access = advanced(place, words[i])}, {index, written[i]});
+           return Parts{};
+         });
+}
+
+Parts Importer::atomic(Op op, ir::AtomicMode mode, const llvm::Value* where, llvm::Type* type, const Parts& operands) {
+  const Pieces shape = pieces(type);
+  const Type value = shape.front().type;
+  if (shape.size() != 1 || value == Type::F16 || value == Type::BF16) {
+    refuse(
+        *current_,
+        "has an atomic operation on a type that devices lack it for; use an integer of up to 64 bits, float or double");
+  }
+  // Exchanges compare bits, even those of floats.
+  const Type held = op == Op::CompareExchange ? ir::integer_type(ir::bit_width(value)) : value;
+  return access(
+      where, ir::size_bytes(value), ir::size_bytes(value), op != Op::AtomicLoad, [&](ir::Access place, Node* index) {
+        std::vector<Node*> all{index};
+        for (Node* operand : operands) all.push_back(b_.bitcast(operand, held));
+        ir::AtomicMode here = mode;
+        if (result_.roots[place.root].space != ir::Space::Global) here.scope = abi::Scope::group;
+        Node* old =
+            b_.emit({.op = op, .type = op == Op::AtomicStore ? Type::Void : held, .access = place, .atomic = here},
+                    std::move(all));
+        return op == Op::AtomicStore ? Parts{} : Parts{b_.bitcast(old, value)};
+      });
+}
+
+Parts Importer::atomic(const llvm::Instruction& instruction) {
+  if (const auto* fence = llvm::dyn_cast<llvm::FenceInst>(&instruction)) {
+    b_.emit({.op = Op::Fence, .atomic = {.order = order_of(fence->getOrdering())}});
+    return {};
+  }
+  if (const auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
+    Node* expected = scalar(exchange->getCompareOperand());
+    Node* old =
+        atomic(Op::CompareExchange, {.order = order_of(exchange->getMergedOrdering())}, exchange->getPointerOperand(),
+               exchange->getCompareOperand()->getType(), {expected, scalar(exchange->getNewValOperand())})[0];
+    return {old, b_.apply(Op::Eq, {old, expected})};
+  }
+  const auto& update = llvm::cast<llvm::AtomicRMWInst>(instruction);
+  const auto op = op_of(update.getOperation());
+  if (!op) refuse(instruction, "has an atomic operation that devices lack; write it as a loop of compare_exchange");
+  Node* value = scalar(update.getValOperand());
+  if (update.getOperation() == llvm::AtomicRMWInst::Sub) value = b_.sub(b_.integer(value->type, 0), value);
+  if (update.getOperation() == llvm::AtomicRMWInst::FSub) value = float_arithmetic(Op::FNeg, {value});
+  return atomic(Op::Atomic, {*op, order_of(update.getOrdering())}, update.getPointerOperand(), update.getType(),
+                {value});
+}
+
+}  // namespace dc::compiler

@@ -1,0 +1,66 @@
+#include "compiler/options.hpp"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/TargetParser/Triple.h>
+
+#include <cstdlib>
+#include <stdexcept>
+
+#include "codegen/simd/target.hpp"
+
+namespace dc::compiler {
+namespace {
+
+using llvm::StringRef;
+
+std::vector<abi::Isa> choose_cpus(StringRef list, const std::vector<abi::Isa>& available) {
+  std::vector<StringRef> names;
+  for (const abi::Isa isa : available) names.emplace_back(simd::target_for(isa).name);
+  std::vector chosen{abi::scalar};
+  for (const StringRef name : llvm::split(list, ',')) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      throw std::invalid_argument(
+          fmt::format("--dc-cpu: this target has no '{}'; choose from {}", name.str(), llvm::join(names, ",")));
+    }
+    if (const abi::Isa isa = available[found - names.begin()]; !llvm::is_contained(chosen, isa)) chosen.push_back(isa);
+  }
+  return chosen;
+}
+
+}  // namespace
+
+Options parse_options(const std::vector<std::string>& arguments, const std::string& triple) {
+  const llvm::Triple target(triple);
+  if (!target.isOSBinFormatELF() || !target.isArch64Bit() ||
+      !(target.isX86() || target.getArch() == llvm::Triple::aarch64)) {
+    throw std::invalid_argument("kernels can be built for x86-64 and AArch64 Linux, not for " + triple);
+  }
+  const std::vector available =
+      target.isX86() ? std::vector{abi::scalar, abi::avx2, abi::avx512} : std::vector{abi::scalar, abi::neon};
+  Options options;
+  options.cpus = available;
+  for (const StringRef argument : arguments) {
+    const auto [key, value] = argument.split('=');
+    if (key == "opt" && (value == "0" || value == "2")) {
+      options.optimise = value == "2";
+    } else if (key == "debug" && (value == "0" || value == "1")) {
+      options.debug = value == "1";
+    } else if (key == "cpu") {
+      options.cpus = choose_cpus(value, available);
+    } else if (key == "cuda") {
+      for (const StringRef architecture : llvm::split(value, ',')) options.cuda.push_back(architecture.str());
+    } else {
+      throw std::invalid_argument("--dc-" + argument.str() + " is not an option; see dotcompute-c++ --help");
+    }
+  }
+  const char* variable = std::getenv("DOTCOMPUTE_DUMP");  // NOLINT(concurrency-mt-unsafe): the compiler sets none.
+  const auto dumps = llvm::split(variable != nullptr ? variable : "", ',');
+  options.dump_ir = llvm::is_contained(dumps, "ir");
+  options.dump_llvm = llvm::is_contained(dumps, "llvm");
+  options.dump_asm = llvm::is_contained(dumps, "asm");
+  return options;
+}
+
+}  // namespace dc::compiler

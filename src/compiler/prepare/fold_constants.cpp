@@ -1,0 +1,66 @@
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/IR/Module.h>
+
+#include <array>
+#include <cmath>
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include "compiler/prepare/passes.hpp"
+#include "compiler/prepare/support.hpp"
+
+namespace dc::compiler {
+namespace {
+
+using namespace llvm;
+
+/// A read past the end of a table is left for the importer, which makes it a fault.
+Constant* read_table(LoadInst& load) {
+  const DataLayout& layout = load.getDataLayout();
+  APInt offset(64, 0);
+  auto* table =
+      dyn_cast<GlobalVariable>(load.getPointerOperand()->stripAndAccumulateConstantOffsets(layout, offset, true));
+  if (table == nullptr || !table->isConstant() || !table->hasInitializer() || !offset.isIntN(48)) return nullptr;
+  const std::uint64_t end = offset.getZExtValue() + layout.getTypeStoreSize(load.getType());
+  if (end > layout.getTypeAllocSize(table->getValueType())) return nullptr;
+  return ConstantFoldLoadFromConst(table->getInitializer(), load.getType(), offset, layout);
+}
+
+/// `<random>` takes the logarithms of `long double` constants to count an engine's bits.
+Constant* take_logarithm(const CallInst& call) {
+  const StringRef name = callee_name(call);
+  if (name != "logl" && !name.starts_with("llvm.log.")) return nullptr;
+  const auto* argument = dyn_cast<ConstantFP>(call.getArgOperand(0));
+  if (argument == nullptr) return nullptr;
+  std::array<char, 64> text{};
+  argument->getValue().convertToHexString(text.data(), 0, false, APFloat::rmNearestTiesToEven);
+  return ConstantFP::get(call.getType(), fmt::format("{:a}", std::log(std::strtold(text.data(), nullptr))));
+}
+
+bool always_passes(const CallInst& call) {
+  const auto known = [&](unsigned i) { return dyn_cast<ConstantInt>(call.getArgOperand(i)); };
+  if (callee_name(call) == "dc_assert") return known(0) != nullptr && known(0)->isOne();
+  return callee_name(call) == "dc_check_index" && known(0) != nullptr && known(1) != nullptr &&
+         known(0)->getZExtValue() < known(1)->getZExtValue();
+}
+
+}  // namespace
+
+bool fold_constants(Function& fn) {
+  bool changed = false;
+  for (BasicBlock& block : fn) {
+    for (Instruction& instruction : make_early_inc_range(block)) {
+      const auto* call = dyn_cast<CallInst>(&instruction);
+      Constant* value = call != nullptr ? take_logarithm(*call) : nullptr;
+      if (auto* load = dyn_cast<LoadInst>(&instruction)) value = read_table(*load);
+      if (value != nullptr) instruction.replaceAllUsesWith(value);
+      if (value == nullptr && (call == nullptr || !always_passes(*call))) continue;
+      instruction.eraseFromParent();
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+}  // namespace dc::compiler

@@ -284,7 +284,8 @@ class Interpreter {
     if (fault_.site != 0) return;
     fault_.site = node.immediate + 1;
     for (std::size_t i = 0; i < 3; ++i) fault_.item[i] = (group_[i] * group_size_[i]) + item.local[i];
-    if (in_.size() != 2) return;
+    if (node.op == Op::Report) fault_.item = {in_[2], in_[3], in_[4]};
+    if (in_.size() < 2) return;
     fault_.index = sign_extend(in_[0], node.operands[0]->type);
     fault_.extent = in_[1];
   }

@@ -45,11 +45,11 @@ bool has_special_types(const Node& node) {
     case Op::Argument: return node.type > Type::Bool;
     case Op::Select: return is(node.type, {Type::Bool, node.type, node.type});
     case Op::Check:
-    case Op::Report:
       return node.type == Type::Void && is_integer(node.operands[0]->type) &&
              all_are(node.operands, node.operands[0]->type);
     case Op::If:
     case Op::Assert: return is(Type::Void, {Type::Bool});
+    case Op::Report:
     case Op::Print: return node.type == Type::Void && all_are(node.operands, Type::I64);
     case Op::Shuffle: return is(Type::I32, {Type::I32, Type::I32});
     case Op::Ballot: return is(Type::I64, {Type::Bool});

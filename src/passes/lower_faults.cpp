@@ -16,7 +16,9 @@ class FaultLowering : public Rewriter {
     if (info(node.op).effects != Effects::Fault && node.op != Op::Fail) return copy(node);
     const std::vector<Node*> operands = mapped(node.operands);
     const auto fault = [&] {
-      b.emit(Op::Report, Type::Void, node.op == Op::Check ? operands : std::vector{b.i32(0), b.i32(0)}, node.immediate);
+      Node* index = node.op == Op::Check ? b.resize(operands[0], Type::I64) : b.i64(0);
+      Node* extent = node.op == Op::Check ? b.resize(operands[1], Type::I64, Op::ZExt) : b.i64(0);
+      b.emit(Op::Report, Type::Void, {index, extent, global_id(0), global_id(1), global_id(2)}, node.immediate);
       b.emit(Op::Return, Type::Void);
     };
     if (node.op == Op::Fail) {
@@ -26,9 +28,27 @@ class FaultLowering : public Rewriter {
     }
     return nullptr;
   }
+
+  Node* global_id(std::uint64_t axis) {
+    const auto query = [&](Op op) { return b.emit(op, Type::I64, {}, axis); };
+    if (source.kind == Kind::ForEach) return axes_[axis] ? query(Op::GlobalId) : b.i64(0);
+    Node* group = query(Op::GroupId);
+    Node* first = b.mul(group, query(Op::GroupSize));
+    return b.add(first, query(Op::LocalId));
+  }
+
+  std::array<bool, 3> axes_ = used_axes(source);
 };
 
 }  // namespace
+
+std::array<bool, 3> used_axes(const Function& fn) {
+  std::array<bool, 3> used{true, false, false};
+  walk(fn.body, [&](const Node* node) {
+    if (node->op == Op::GlobalId) used[node->immediate] = true;
+  });
+  return used;
+}
 
 Function lower_faults(const Function& fn) { return FaultLowering(fn).run(); }
 

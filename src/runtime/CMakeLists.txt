@@ -1,7 +1,7 @@
 add_library(dotcompute SHARED
   binding.cpp buffer.cpp device.cpp device_state.cpp discovery.cpp disk_cache.cpp environment.cpp errors.cpp faults.cpp
   host_backend.cpp host_memory.cpp launch.cpp limits.cpp pool.cpp print.cpp process.cpp range_set.cpp registry.cpp
-  staging.cpp storage.cpp timeline.cpp workers.cpp)
+  source_kernel.cpp staging.cpp storage.cpp timeline.cpp workers.cpp)
 add_library(DotCompute::DotCompute ALIAS dotcompute)
 set_target_properties(dotcompute PROPERTIES
   EXPORT_NAME DotCompute VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -12,7 +12,7 @@ target_include_directories(dotcompute
 
 # Other libraries are linked in statically and hidden, so that a prefix runs anywhere and clashes with nothing.
 set_source_files_properties(disk_cache.cpp PROPERTIES COMPILE_DEFINITIONS XXH_INLINE_ALL)
-target_link_libraries(dotcompute PRIVATE dotcompute_fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(dotcompute PRIVATE dotcompute_source dotcompute_fmt Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(dotcompute PRIVATE -fno-semantic-interposition)
 
 # Worker threads never end, so the library must outlive a dlclose.

@@ -33,6 +33,7 @@ struct ReadEnvironment : Environment {
     cache_days = variable("DOTCOMPUTE_CACHE_DAYS");
     nvrtc = variable("DOTCOMPUTE_NVRTC");
     cuda_home = variable("CUDA_HOME");
+    library_path = variable("LD_LIBRARY_PATH");
     dump = variable("DOTCOMPUTE_DUMP");
     const std::string sync_text = variable("DOTCOMPUTE_SYNC");
     sync = !sync_text.empty() && sync_text != "0";

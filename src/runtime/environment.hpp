@@ -17,6 +17,7 @@ struct Environment {
   std::string cache_days;
   std::string nvrtc;  ///< The path of the NVRTC library.
   std::string cuda_home;
+  std::string library_path;
   std::string dump;
   bool sync = false;
 

@@ -24,7 +24,7 @@ ir::Declaration declare(std::uint32_t seed, ir::Kind kind) {
       .kind = kind,
       .argument_bytes = sizeof(Workload::arguments),
       .roots = {{"in", ir::Space::Global, 4, 4},
-                {"out", ir::Space::Global, 4, 4, abi::Sizing::fixed, 16},
+                {"out", ir::Space::Global, 4, 4, abi::Sizing::fixed, 32},
                 {"local", ir::Space::Private, 16, 4}},
       .sites = {{abi::SiteKind::range, "read of 'in'", "", {0, 1}}, {abi::SiteKind::failure, "a \"reason\"\n", "", {}}},
       .files = {"a \\ \"file\".cpp"}};
@@ -34,14 +34,13 @@ ir::Declaration declare(std::uint32_t seed, ir::Kind kind) {
 
 class Generator {
  public:
-  Generator(std::uint32_t seed, ir::Kind kind, bool with_subgroup_ops)
-      : random_(seed), fn_(declare(seed, kind)), b_(fn_), with_subgroup_ops_(with_subgroup_ops) {
+  Generator(std::uint32_t seed, ir::Kind kind) : random_(seed), fn_(declare(seed, kind)), b_(fn_) {
     can_fault_ = pick(4) == 0;
     divergence_ = pick(4);
   }
 
   ir::Function run() {
-    for (std::uint64_t i = 0; i < 4; ++i) scope_.push_back({b_.emit(Op::Argument, Type::I32, {}, 32 + (4 * i)), true});
+    for (std::uint64_t i = 0; i < 4; ++i) scope_.push_back({b_.emit(Op::Argument, Type::I32, {}, 64 + (4 * i)), true});
     if (fn_.kind == ir::Kind::Grid) {
       items_ = b_.mul(query(Op::GroupSize, 0), query(Op::GroupSize, 1));
       local_ = b_.add(b_.mul(query(Op::LocalId, 1), query(Op::GroupSize, 0)), query(Op::LocalId, 0));
@@ -140,7 +139,7 @@ class Generator {
 
   Node* meeting() {
     const auto barrier = [&] { b_.emit(Op::Barrier, Type::Void); };
-    switch (pick(with_subgroup_ops_ ? 7 : 4)) {
+    switch (pick(7)) {
       case 0: barrier(); return value();
       case 1: return b_.apply(one_of({Op::GroupSum, Op::GroupExclusiveSum}), {value()});
       case 4: return narrow(b_.apply(Op::SubgroupSum, {b_.resize(value(), one_of({Type::I32, Type::I64}))}));
@@ -224,7 +223,6 @@ class Generator {
   std::mt19937 random_;
   ir::Function fn_;
   ir::Builder b_;
-  bool with_subgroup_ops_;
   bool can_fault_;
   unsigned divergence_;  ///< Of four choices, how many prefer a value that differs between items.
   std::vector<Value> scope_;
@@ -236,9 +234,7 @@ class Generator {
 
 }  // namespace
 
-ir::Function random_kernel(std::uint32_t seed, ir::Kind kind, bool with_subgroup_ops) {
-  return Generator(seed, kind, with_subgroup_ops).run();
-}
+ir::Function random_kernel(std::uint32_t seed, ir::Kind kind) { return Generator(seed, kind).run(); }
 
 Workload::Workload(std::uint32_t seed, ir::Kind kind) : input(input_count) {
   std::mt19937 random(~seed);
@@ -250,9 +246,9 @@ Workload::Workload(std::uint32_t seed, ir::Kind kind) : input(input_count) {
     extent = {1 + (random() % 70), 1 + (random() % 2), 1};
   }
   output.resize(extent[0] * extent[1] * group_size[0] * group_size[1]);
-  arguments = {abi::virtual_address(0), input.size(), abi::virtual_address(1), output.size(), 0, 0};
-  arguments[4] = arguments[5] = std::mt19937_64(seed)();
-  arguments[5] *= arguments[5];
+  arguments = {abi::virtual_address(0), input.size(), 0, 0, abi::virtual_address(1), output.size()};
+  arguments[8] = arguments[9] = std::mt19937_64(seed)();
+  arguments[9] *= arguments[9];
 }
 
 abi::Launch Workload::launch() const {

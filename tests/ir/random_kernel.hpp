@@ -11,7 +11,7 @@ namespace dc::test {
 
 /// A kernel without races whose result the IR defines exactly. It has nested constructs with uniform and divergent
 /// jumps, and for a grid, meetings anywhere. One in four can fault. Its roots are those of `Workload`.
-ir::Function random_kernel(std::uint32_t seed, ir::Kind kind, bool with_subgroup_ops = true);
+ir::Function random_kernel(std::uint32_t seed, ir::Kind kind);
 
 /// The memory and the shape of a launch of a random kernel.
 struct Workload {
@@ -25,7 +25,7 @@ struct Workload {
 
   std::array<std::uint64_t, 3> extent{};
   std::array<std::uint64_t, 3> group_size{1, 1, 1};
-  std::array<std::uint64_t, 6> arguments{};  ///< Two buffers, and then four numbers of 32 bits.
+  std::array<std::uint64_t, 10> arguments{};  ///< Two buffers' handles, and then four numbers of 32 bits.
   std::vector<std::uint32_t> input;
   std::vector<std::uint32_t> output;  ///< One for each item.
   bool faulted = false;

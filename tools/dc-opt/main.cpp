@@ -6,6 +6,7 @@
 #include <iostream>
 #include <map>
 
+#include "codegen/source/program.hpp"
 #include "ir/text.hpp"
 #include "ir/verify.hpp"
 #include "passes/table.hpp"
@@ -31,6 +32,10 @@ int main(int argc, char** argv) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::IsMember(known));
+  std::string form = "ir";
+  unsigned architecture = 75;
+  app.add_option("--emit", form, "What to print")->check(CLI::IsMember({"ir", "cuda", "opencl"}));
+  app.add_option("--sm", architecture, "The CUDA architecture, as in 90");
   CLI11_PARSE(app, argc, argv);
 
   try {
@@ -43,7 +48,9 @@ int main(int argc, char** argv) {
       fn = known[name].run(fn);
       dc::ir::verify(fn);
     }
-    std::cout << dc::ir::print(fn);
+    const dc::source::Target target = form == "cuda" ? dc::source::cuda_target(architecture)
+                                                     : dc::source::Target{.dialect = &dc::source::opencl, .level = 2};
+    std::cout << (form == "ir" ? dc::ir::print(fn) : generate(fn, target).source);
   } catch (const std::exception& error) {
     std::cerr << (path.empty() ? "<stdin>" : path) << ':' << error.what() << '\n';
     return 1;

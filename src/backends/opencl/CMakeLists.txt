@@ -1,0 +1,1 @@
+target_sources(dotcompute PRIVATE api.cpp driver.cpp kernel.cpp queue.cpp)

@@ -1,0 +1,133 @@
+#include "codegen/source/dialect.hpp"
+
+namespace dc::source {
+namespace {
+
+using enum ir::Op;
+using enum ir::Type;
+using abi::AtomicOp;
+
+constexpr std::string_view prelude = R"(typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef signed char i8;
+typedef short i16;
+typedef int i32;
+typedef long long i64;
+typedef float f32;
+typedef double f64;
+typedef uint2 u32x2;
+typedef uint4 u32x4;
+typedef ulonglong2 u64x2;
+typedef float2 f32x2;
+typedef float4 f32x4;
+typedef double2 f64x2;
+#define DC_FUNCTION static __device__ __forceinline__
+#define DC_GLOBAL
+#define dc_add atomicAdd
+#define dc_exchange atomicExch
+)";
+
+constexpr std::string_view from_half = R"(DC_FUNCTION f32 dc_from_half(u16 bits) {
+  f32 x;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+  return x;
+}
+)";
+
+constexpr std::string_view to_half = R"(DC_FUNCTION u16 dc_to_half(f32 x) {
+  u16 bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+  return bits;
+}
+)";
+
+constexpr Types words = types(I32, I64);
+
+constexpr Rule fast(ir::Op op, std::string_view text) { return {op, text, types(F32), any_type, Rule::fast_math}; }
+
+constexpr Rule atomic(AtomicOp op, std::string_view text, Types result = words, unsigned level = 0) {
+  return {.op = Atomic, .text = text, .result = result, .atomic = op, .level = level};
+}
+
+// All threads of a warp reach each subgroup op, so the masks are full. Lanes that a group lacks count as exited.
+constexpr auto rules = std::to_array<Rule>({
+    {LocalId, "($T)threadIdx.$a"},
+    {GroupId, "($T)launch.first_group[$i] + blockIdx.$a"},
+    {GroupSize, "($T)blockDim.$a"},
+
+    {UMulHigh, "__umulhi($0, $1)", types(I32)},
+    {UMulHigh, "__umul64hi($0, $1)", types(I64)},
+    {PopCount, "($T)__popcll($0)", types(I64)},
+    {PopCount, "($T)__popc($0)"},
+    {LeadingZeros, "($T)__clz($s0)", types(I32)},
+    {LeadingZeros, "($T)__clzll($s0)", types(I64)},
+
+    {FToS, "($T)__float2int_rz($0)", types(I32), types(F32)},
+    {FToS, "($T)__float2ll_rz($0)", types(I64), types(F32)},
+    {FToS, "($T)__double2int_rz($0)", types(I32), types(F64)},
+    {FToS, "($T)__double2ll_rz($0)", types(I64), types(F64)},
+    {FToU, "__float2uint_rz($0)", types(I32), types(F32)},
+    {FToU, "__float2ull_rz($0)", types(I64), types(F32)},
+    {FToU, "__double2uint_rz($0)", types(I32), types(F64)},
+    {FToU, "__double2ull_rz($0)", types(I64), types(F64)},
+    {.op = FConvert, .text = "dc_from_half($0)", .operand = types(F16), .helper = from_half},
+    {.op = FConvert, .text = "dc_to_half($0)", .result = types(F16), .helper = to_half},
+    {Bitcast, "__uint_as_float($0)", types(F32)},
+    {Bitcast, "__longlong_as_double($s0)", types(F64)},
+    {Bitcast, "__float_as_uint($0)", types(I32)},
+    {Bitcast, "($T)__double_as_longlong($0)", types(I64)},
+
+    // Not __powf, which has no value for a negative base.
+    fast(FDiv, "__fdividef($0, $1)"),
+    fast(Exp, "__expf($0)"),
+    fast(Log, "__logf($0)"),
+    fast(Log2, "__log2f($0)"),
+    fast(Log10, "__log10f($0)"),
+    fast(Sin, "__sinf($0)"),
+    fast(Cos, "__cosf($0)"),
+    fast(Tan, "__tanf($0)"),
+
+    atomic(AtomicOp::exchange, "atomicExch$o(&$l, $1)"),
+    atomic(AtomicOp::add, "atomicAdd$o(&$l, $1)", types(I32, I64, F32)),
+    atomic(AtomicOp::add, "atomicAdd$o(&$l, $1)", types(F64), 60),
+    atomic(AtomicOp::min, "($T)atomicMin$o(($S*)&$l, $s1)"),
+    atomic(AtomicOp::max, "($T)atomicMax$o(($S*)&$l, $s1)"),
+    atomic(AtomicOp::umin, "atomicMin$o(&$l, $1)"),
+    atomic(AtomicOp::umax, "atomicMax$o(&$l, $1)"),
+    atomic(AtomicOp::bit_and, "atomicAnd$o(&$l, $1)"),
+    atomic(AtomicOp::bit_or, "atomicOr$o(&$l, $1)"),
+    atomic(AtomicOp::bit_xor, "atomicXor$o(&$l, $1)"),
+    {CompareExchange, "atomicCAS$o(&$l, $1, $2)", words},
+    {Fence, "__threadfence$o()"},
+
+    {Barrier, "__syncthreads()"},
+    {SubgroupBarrier, "__syncwarp()"},
+    {Shuffle, "__shfl_sync(~0u, $0, $s1)"},
+    {Ballot, "($T)__ballot_sync(~0u, $0)"},
+    {.op = SubgroupSum, .text = "__reduce_add_sync(~0u, $0)", .result = types(I32), .level = 80},
+});
+
+}  // namespace
+
+constinit const Dialect cuda{
+    .name = "CUDA",
+    .prelude = prelude,
+    .rules = rules,
+    .entry = "extern \"C\" __global__ void",
+    .spaces = {},
+    .scope_suffixes = {"_block", "", "_system"},
+    .scoped_atomics_level = 60,
+    .float_suffix = "f",
+    .long_suffix = "ull",
+    .restricted = "__restrict__ ",
+    .table = "static __device__ const",
+    .vector = "{}{{{}}}",
+    .vote = "__syncthreads_or",
+    .passes_offsets = false,
+    .group_memory_parameter = {},
+    .group_memory_declaration = "extern __shared__ u32x4 group_memory[];",
+};
+
+}  // namespace dc::source

@@ -86,7 +86,7 @@ std::unique_ptr<Backend> open_backend(std::string_view id) {
     names += fmt::format("{}'{}'", names.empty() ? "" : ", ", driver.name);
   }
   throw Error(ErrorKind::unavailable,
-              fmt::format("there is no device called '{}'{}; this build has {}, as in \"cpu\" or \"cuda:1\"", id,
+              fmt::format("there is no device called '{}'{}; this build has {}, as in 'cpu' or 'cuda:1'", id,
                           id == environment().device ? " (from DOTCOMPUTE_DEVICE)" : "", names),
               {.device = std::string(id)});
 }

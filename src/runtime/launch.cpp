@@ -81,8 +81,8 @@ class Launcher {
       const std::size_t base = whole.begin - (whole.begin % block_alignment);
       const auto relative = [&](Range range) { return Range{range.begin - base, range.end - base}; };
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the base lies before the user's object.
-      auto* storage =
-          borrowed_.emplace_back(new detail::Storage(reinterpret_cast<std::byte*>(base), relative(whole))).get();
+      auto* origin = reinterpret_cast<std::byte*>(base);
+      auto* storage = borrowed_.emplace_back(new detail::Storage(origin, relative(whole))).get();
       for (Access& access : accesses_) {
         if (on_host(access) && whole.contains(access.range)) {
           access.storage = storage;

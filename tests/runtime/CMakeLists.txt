@@ -11,7 +11,9 @@ set_property(SOURCE launch_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS LOADABLE
 
 add_test(NAME runtime COMMAND runtime_test --gtest_filter=-Devices/*)
 foreach(device cpu sim opencl cuda)
-  add_test(NAME runtime.${device} COMMAND runtime_test --gtest_filter=Devices/*/${device})
+  add_test(NAME runtime.${device}
+    COMMAND on_device ${device} $<TARGET_FILE:runtime_test> --gtest_filter=Devices/*/${device})
+  set_tests_properties(runtime.${device} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 add_executable(process_cases process_cases.cpp)

@@ -40,9 +40,9 @@ constexpr T from_bits(Bits<T> x) {
 }
 
 template <class T>
-constexpr T infinity = __builtin_inff();
+constexpr T infinity = static_cast<T>(__builtin_inff());
 template <class T>
-constexpr T not_a_number = __builtin_nanf("");
+constexpr T not_a_number = static_cast<T>(__builtin_nanf(""));
 template <class T>
 constexpr Bits<T> sign_bit = bits(T{-0.0F});
 

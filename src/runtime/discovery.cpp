@@ -1,5 +1,6 @@
 // Finds and opens devices, and lets their work end before the program does.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -49,7 +50,7 @@ void wait_for_each_device(Wait wait) noexcept {
 
 /// Collects the last launches, so that what they printed and their faults are not lost.
 void finish_before_exit() {
-  const auto deadline = std::chrono::steady_clock::now() + exit_patience;
+  static const auto deadline = std::chrono::steady_clock::now() + exit_patience;
   wait_for_each_device([&](Lock& lock, DeviceState& device) {
     if (device.discrete == nullptr) {
       const std::unique_ptr<Marker> end = device.timelines.front().mark(Timing::off);  // It follows every stream.
@@ -61,7 +62,16 @@ void finish_before_exit() {
     }
     device.finish(lock);
   });
-  begin_exit();
+}
+
+/// The main thread's destructors run before any exit handler. PoCL 3.1 needs that: it adds handlers as it compiles,
+/// and crashes if they run while a launch is still compiling (tests runtime.globals.opencl).
+[[gnu::constructor]] void finish_when_main_returns() {
+  struct Hook {
+    ~Hook() { finish_before_exit(); }
+  };
+  if (gettid() != getpid()) return;
+  thread_local const Hook hook;
 }
 
 std::string best_device_id() {
@@ -106,7 +116,10 @@ DeviceState& open_device(std::string_view id) {
   if (!devices.by_id.contains(own_id)) {
     devices.by_id.emplace(own_id, new DeviceState(std::move(backend)));
     // Handlers run in reverse, so this one comes before those that the driver has just added.
-    std::atexit(finish_before_exit);
+    std::atexit([] {
+      finish_before_exit();
+      begin_exit();
+    });
   }
   return *devices.by_id.emplace(id, devices.by_id.at(own_id)).first->second;
 }

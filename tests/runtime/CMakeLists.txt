@@ -22,7 +22,7 @@ foreach(device cpu sim opencl)
   foreach(case globals fork unseen_fault)
     set(name runtime.${case}.${device})
     add_test(NAME ${name} COMMAND on_device ${device} $<TARGET_FILE:process_cases> ${case})
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 60)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 60 ENVIRONMENT POCL_KERNEL_CACHE=0)
   endforeach()
   set_tests_properties(runtime.unseen_fault.${device} PROPERTIES
     PASS_REGULAR_EXPRESSION "never seen.*process_cases.cpp:[0-9]+: .*nobody looks")

@@ -56,7 +56,8 @@ bool unroll_loops(Function& fn, FunctionAnalysisManager& analyses) {
   ScalarEvolution& evolution = analyses.getResult<ScalarEvolutionAnalysis>(fn);
   bool changed = false;
   SmallPtrSet<const Loop*, 4> grown;  // These are sized up again once what was unrolled in them has been simplified.
-  for (Loop* loop : reverse(loops.getLoopsInPreorder())) {
+  const auto outermost_first = loops.getLoopsInPreorder();
+  for (Loop* loop : reverse(outermost_first)) {
     const unsigned trips = evolution.getSmallConstantMaxTripCount(loop);
     if (grown.contains(loop) || !should_unroll(*loop, trips, evolution)) continue;
     for (const Loop* outer = loop->getParentLoop(); outer != nullptr; outer = outer->getParentLoop())

@@ -21,7 +21,7 @@ add_bitcode(libc_x86_64 library/libc.cpp --target=x86_64-linux-gnu)
 add_bitcode(libc_aarch64 library/libc.cpp --target=aarch64-linux-gnu)
 add_bitcode(math math/library.cpp)
 set_property(SOURCE library/library.cpp PROPERTY COMPILE_DEFINITIONS DC_BITCODE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
-set_property(SOURCE image.cpp PROPERTY COMPILE_DEFINITIONS DC_COMPILER_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE pipeline.cpp PROPERTY COMPILE_DEFINITIONS DC_COMPILER_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(../codegen/simd simd)
 
@@ -32,6 +32,6 @@ add_library(dotcompute_plugin MODULE
   import/arithmetic.cpp import/calls.cpp import/control_flow.cpp import/intrinsics.cpp import/memory.cpp
   import/pieces.cpp import/pointers.cpp import/points_to.cpp import/values.cpp import/wide_integers.cpp
   library/library.cpp embed.cpp image.cpp options.cpp pipeline.cpp)
-target_link_libraries(dotcompute_plugin PRIVATE dotcompute_llvm dotcompute_passes dotcompute_simd)
+target_link_libraries(dotcompute_plugin PRIVATE dotcompute_llvm dotcompute_nvrtc dotcompute_passes dotcompute_simd)
 set_target_properties(dotcompute_plugin PROPERTIES PREFIX "" OUTPUT_NAME dotcompute-plugin
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/dotcompute)

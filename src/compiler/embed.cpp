@@ -23,7 +23,7 @@ constexpr unsigned most_threads = 4;
 
 /// One module's worth of an image: its code for one instruction set, or its descriptor.
 struct Job {
-  const Image* image;
+  const OptimisedKernel* kernel;
   std::optional<abi::Isa> isa;
   std::string output{};
   std::string dump{};
@@ -36,12 +36,12 @@ void run(Job& job, const std::string& triple, const Options& options) try {
   LLVMContext context;
   context.setDiscardValueNames(!options.dump_llvm);
   const simd::Machine machine(triple, options.optimise && job.isa.has_value());
-  const std::string name = job.image->symbol() + "_" + std::to_string(job.isa.value_or(abi::isa_count));
+  const std::string name = job.kernel->symbol + "_" + std::to_string(job.isa.value_or(abi::isa_count));
   const std::unique_ptr<Module> module = machine.create_module(name, context);
   if (job.isa) {
-    job.image->emit_code(*module, *job.isa);
+    simd::lower_kernel(*module, job.kernel->cpu.at(*job.isa), options.debug);
   } else {
-    job.image->emit_descriptor(*module);
+    emit_image(*module, *job.kernel, options);
   }
   machine.optimise(*module);
   raw_string_ostream dump(job.dump);
@@ -89,7 +89,7 @@ class EmbedPass : public PassInfoMixin<EmbedPass> {
   }
 
  private:
-  using Images = std::map<std::size_t, Image>;
+  using Images = std::map<std::size_t, OptimisedKernel>;
 
   Images patch_launches(Module& host) const {
     Images images;
@@ -102,9 +102,9 @@ class EmbedPass : public PassInfoMixin<EmbedPass> {
       if (entry == entries.end()) continue;
       const std::size_t number = entry->second;
       if (!images.contains(number))
-        images.try_emplace(number, optimise((*kernels_)[number], options_), options_, host.getTargetTriple());
+        images.try_emplace(number, optimise((*kernels_)[number], options_, host.getTargetTriple()));
       auto* image =
-          cast<GlobalVariable>(host.getOrInsertGlobal(images.at(number).symbol(), Type::getInt64Ty(host.getContext())));
+          cast<GlobalVariable>(host.getOrInsertGlobal(images.at(number).symbol, Type::getInt64Ty(host.getContext())));
       image->setVisibility(GlobalValue::HiddenVisibility);
       if (auto* invoke = dyn_cast<InvokeInst>(call)) call = changeToCall(invoke);
       call->replaceAllUsesWith(image);
@@ -117,7 +117,7 @@ class EmbedPass : public PassInfoMixin<EmbedPass> {
     std::vector<Job> jobs;
     std::set<std::string> seen;
     for (const auto& [number, image] : images) {
-      if (!seen.insert(image.symbol()).second) continue;
+      if (!seen.insert(image.symbol).second) continue;
       for (const abi::Isa isa : reverse(options_.cpus)) jobs.push_back({&image, isa});
       jobs.push_back({&image, std::nullopt});
     }

@@ -1,10 +1,7 @@
 #include "compiler/image.hpp"
 
-#include <fmt/format.h>
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/xxhash.h>
 
 #include "ir/text.hpp"
 #include "passes/ranges.hpp"
@@ -77,40 +74,23 @@ std::uint64_t bytes_in(const Function& fn, Space space, abi::Sizing sizing) {
   return bytes;
 }
 
+/// Compiles for the CUDA architectures that were asked for, from the same text that the runtime would start from.
+std::vector<cuda::Binary> cuda_binaries(const OptimisedKernel& kernel, std::uint64_t flags, const Options& options) {
+  if (options.cuda.empty()) return {};
+  const Function checked = parse(print(*kernel.checked));
+  const Function fast = parse(print(*kernel.fast));
+  return cuda::compile_ahead(std::array{&checked, &fast}, flags, options.cuda, options.nvrtc);
+}
+
 }  // namespace
 
-Image::Image(OptimisedKernel kernel, const Options& options, const std::string& triple)
-    : kernel_(std::move(kernel)),
-      options_(options),
-      checked_text_(print(kernel_.portable.checked)),
-      fast_text_(print(kernel_.portable.fast)) {
-  const std::string everything = fmt::format(
-      "{} {} {} {} {} {} {} {}\n{}{}{}", DC_COMPILER_VERSION, abi::version, triple, kernel_.source.flags,
-      options.optimise, options.debug, fmt::join(std::vector<int>(options.cpus.begin(), options.cpus.end()), ","),
-      fmt::join(options.cuda, ","), checked_text_, fast_text_, print(kernel_.guard));
-  const llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(everything));
-  hash_ = {hash.high64, hash.low64};
-  // Profilers and debuggers show this name.
-  std::string readable = kernel_.source.name.substr(0, 48);
-  std::ranges::replace_if(readable, [](char c) { return !llvm::isAlnum(c); }, '_');
-  symbol_ = fmt::format("dc_{}_{:016x}{:016x}", readable, hash.high64, hash.low64);
-}
-
-simd::Plan Image::plan(abi::Isa isa) const {
-  return simd::plan(kernel_.cpu.checked, kernel_.cpu.fast, simd::target_for(isa), symbol_);
-}
-
-void Image::emit_code(llvm::Module& module, abi::Isa isa) const {
-  simd::lower_kernel(module, plan(isa), options_.debug);
-}
-
-void Image::emit_descriptor(llvm::Module& module) const {
-  const Function& fn = kernel_.portable.checked;
-  llvm::Comdat* comdat = module.getOrInsertComdat(symbol_);
+void emit_image(llvm::Module& module, const OptimisedKernel& kernel, const Options& options) {
+  const Function& fn = *kernel.checked;
+  llvm::Comdat* comdat = module.getOrInsertComdat(kernel.symbol);
   const auto any_node = [&](const auto& test) { return contains(fn.body, test); };
 
   Words roots(module, comdat);
-  for (std::uint32_t i = 0; i < kernel_.source.buffers.size(); ++i) {
+  for (std::uint32_t i = 0; i < kernel.source.buffers.size(); ++i) {
     const auto reads = [&](const Node* node) {
       return accesses_memory(node->op) && node->access.root == i && node->op != Op::Store;
     };
@@ -124,34 +104,36 @@ void Image::emit_descriptor(llvm::Module& module) const {
     sites << static_cast<std::uint64_t>(site.kind) << site.text << site.types
           << (site.location.line != 0 ? fn.files[site.location.file] : std::string()) << site.location.line;
   }
-  Words binaries(module, comdat);
 
   const auto is_f64 = [](const Node* node) { return node->type == Type::F64; };
   std::uint64_t flags =
-      kernel_.source.flags | (options_.debug ? abi::debug_info : 0) | (options_.optimise ? 0 : abi::unoptimised);
+      kernel.source.flags | (options.debug ? abi::debug_info : 0) | (options.optimise ? 0 : abi::unoptimised);
   if (any_node([](const Node* node) { return node->op == Op::Print; })) flags |= abi::prints;
   if (any_node([&](const Node* node) { return is_f64(node) || std::ranges::any_of(node->operands, is_f64); }))
     flags |= abi::uses_f64;
 
   Words image(module, comdat);
-  image << abi::version << flags << hash_[0] << hash_[1] << kernel_.source.name << kernel_.source.argument_bytes
-        << kernel_.source.buffers.size() << roots << fn.sites.size() << sites
+  image << abi::version << flags << kernel.hash[0] << kernel.hash[1] << kernel.source.name
+        << kernel.source.argument_bytes << kernel.source.buffers.size() << roots << fn.sites.size() << sites
         << bytes_in(fn, Space::Group, abi::Sizing::fixed) << bytes_in(fn, Space::Group, abi::Sizing::per_item)
-        << bytes_in(fn, Space::Private, abi::Sizing::fixed) << cost_of(kernel_.cpu.fast) << checked_text_ << fast_text_
-        << simd::lower_guard(module, kernel_.guard, symbol_ + "_guard");
+        << bytes_in(fn, Space::Private, abi::Sizing::fixed) << cost_of(*kernel.cpu.rbegin()->second.fast.code)
+        << print(fn) << print(*kernel.fast) << simd::lower_guard(module, kernel.guard, kernel.symbol + "_guard");
   for (int isa = 0; isa < abi::isa_count; ++isa) {
-    if (!llvm::is_contained(options_.cpus, isa)) {
+    if (!llvm::is_contained(options.cpus, isa)) {
       for (std::size_t word = 0; word < sizeof(abi::CpuCode) / 8; ++word) image << std::uint64_t{0};
       continue;
     }
-    const simd::Plan code = plan(static_cast<abi::Isa>(isa));
+    const simd::Plan& code = kernel.cpu.at(static_cast<abi::Isa>(isa));
     image << simd::declare_body(module, code.checked.symbol) << simd::declare_body(module, code.fast.symbol)
           << code.fast.lanes << code.scratch_bytes << code.scratch_bytes_per_item;
   }
-  image << std::uint64_t{0} << binaries;
+  Words binaries(module, comdat);
+  const std::vector<cuda::Binary> compiled = cuda_binaries(kernel, flags, options);
+  for (const cuda::Binary& binary : compiled) binaries << binary.key << binary.bytes << binary.bytes.size();
+  image << compiled.size() << binaries;
 
   llvm::GlobalVariable* global = image.define();
-  global->setName(symbol_);
+  global->setName(kernel.symbol);
   global->setLinkage(llvm::GlobalValue::WeakODRLinkage);
   global->setVisibility(llvm::GlobalValue::HiddenVisibility);
 }

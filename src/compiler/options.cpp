@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Process.h>
 #include <llvm/TargetParser/Triple.h>
 
-#include <cstdlib>
 #include <stdexcept>
 
 #include "codegen/simd/target.hpp"
@@ -50,13 +50,19 @@ Options parse_options(const std::vector<std::string>& arguments, const std::stri
     } else if (key == "cpu") {
       options.cpus = choose_cpus(value, available);
     } else if (key == "cuda") {
-      for (const StringRef architecture : llvm::split(value, ',')) options.cuda.push_back(architecture.str());
+      for (StringRef name : llvm::split(value, ',')) {
+        if (!name.consume_front("sm_") || name.getAsInteger(10, options.cuda.emplace_back())) {
+          throw std::invalid_argument("--dc-cuda takes a list such as sm_80,sm_90, not '" + value.str() + "'");
+        }
+      }
     } else {
       throw std::invalid_argument("--dc-" + argument.str() + " is not an option; see dotcompute-c++ --help");
     }
   }
-  const char* variable = std::getenv("DOTCOMPUTE_DUMP");  // NOLINT(concurrency-mt-unsafe): the compiler sets none.
-  const auto dumps = llvm::split(variable != nullptr ? variable : "", ',');
+  const auto variable = [](const char* name) { return llvm::sys::Process::GetEnv(name).value_or(""); };
+  options.nvrtc = {variable("DOTCOMPUTE_NVRTC"), variable("CUDA_HOME"), variable("LD_LIBRARY_PATH")};
+  const std::string wanted = variable("DOTCOMPUTE_DUMP");
+  const auto dumps = llvm::split(wanted, ',');
   options.dump_ir = llvm::is_contained(dumps, "ir");
   options.dump_llvm = llvm::is_contained(dumps, "llvm");
   options.dump_asm = llvm::is_contained(dumps, "asm");

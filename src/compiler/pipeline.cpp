@@ -1,6 +1,9 @@
 #include "compiler/pipeline.hpp"
 
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/raw_ostream.h>
+#include <llvm/Support/xxhash.h>
 
 #include "compiler/library/library.hpp"
 #include "ir/rewriter.hpp"
@@ -19,17 +22,17 @@ namespace {
 using ir::Function;
 
 /// Our own mistakes stop here, with the IR, instead of becoming wrong code.
-Function after(const char* stage, Function fn, const Options& options) {
+simd::Code after(const char* stage, Function fn, const Options& options) {
   if (options.dump_ir) llvm::errs() << "// after " << stage << '\n' << ir::print(fn) << '\n';
   try {
     ir::verify(fn);
   } catch (const std::exception& problem) {
     throw std::logic_error(std::string("after ") + stage + ": " + problem.what());
   }
-  return fn;
+  return simd::share(std::move(fn));
 }
 
-Function for_cpu(const Function& portable, const Options& options) {
+simd::Code for_cpu(const Function& portable, const Options& options) {
   Function fn = inline_math(portable);
   if (fn.kind == ir::Kind::Grid) fn = passes::converge(passes::lower_group_sums(fn), passes::Convergence::Loops);
   if (options.optimise)
@@ -45,22 +48,36 @@ Function never() {
   return guard;
 }
 
+void name(OptimisedKernel& kernel, const Options& options, const std::string& triple) {
+  const std::string everything = fmt::format(
+      "{} {} {} {} {} {} {}\n{}{}{}", DC_COMPILER_VERSION, abi::version, triple, kernel.source.flags, options.debug,
+      fmt::join(std::vector<int>(options.cpus.begin(), options.cpus.end()), ","), fmt::join(options.cuda, ","),
+      ir::print(*kernel.checked), ir::print(*kernel.fast), ir::print(*kernel.guard));
+  const llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(everything));
+  kernel.hash = {hash.high64, hash.low64};
+  // Profilers and debuggers show this name.
+  std::string readable = kernel.source.name.substr(0, 48);
+  std::ranges::replace_if(readable, [](char c) { return !llvm::isAlnum(c); }, '_');
+  kernel.symbol = fmt::format("dc_{}_{:016x}{:016x}", readable, hash.high64, hash.low64);
+}
+
 }  // namespace
 
-OptimisedKernel optimise(const Kernel& kernel, const Options& options) {
-  OptimisedKernel result{kernel.source, never(), {}, {}};
-  Versions& portable = result.portable;
-  portable.checked = after("import", passes::remove_dead_code(kernel.code), options);
+OptimisedKernel optimise(const Kernel& kernel, const Options& options, const std::string& triple) {
+  const simd::Code imported = after("import", passes::remove_dead_code(kernel.code), options);
+  OptimisedKernel result{kernel.source, imported, imported, simd::share(never())};
   if (options.optimise) {
-    const Function simple = passes::simplify(portable.checked);
+    const Function simple = passes::simplify(*imported);
     passes::GuardedKernel guarded = passes::hoist_checks(simple);
-    portable.checked = after("narrowing", passes::simplify(passes::narrow_integers(simple, ir::Type::I32)), options);
+    result.checked = after("narrowing", passes::simplify(passes::narrow_integers(simple, ir::Type::I32)), options);
     result.guard = after("hoisting", std::move(guarded.guard), options);
-    portable.fast = after("hoisting", std::move(guarded.fast), options);
-  } else {
-    portable.fast = ir::clone(portable.checked);
+    result.fast = after("hoisting", std::move(guarded.fast), options);
   }
-  result.cpu = {for_cpu(portable.checked, options), for_cpu(portable.fast, options)};
+  name(result, options, triple);
+  const simd::Code checked = for_cpu(*result.checked, options);
+  const simd::Code fast = options.optimise ? for_cpu(*result.fast, options) : nullptr;
+  for (const abi::Isa isa : options.cpus)
+    result.cpu[isa] = simd::plan(checked, fast, simd::target_for(isa), result.symbol);
   return result;
 }
 

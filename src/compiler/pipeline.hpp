@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
+
+#include "codegen/simd/lower.hpp"
 #include "compiler/kernel.hpp"
 #include "compiler/options.hpp"
-#include "ir/ir.hpp"
 
 namespace dc::compiler {
 
@@ -12,20 +14,19 @@ struct Kernel {
   ir::Function code;
 };
 
-/// One form of a kernel that is right for any launch, and one that is right where the guard holds.
-struct Versions {
-  ir::Function checked;
-  ir::Function fast;
-};
-
 /// A kernel after all of our own passes.
 struct OptimisedKernel {
   KernelSource source;
-  ir::Function guard;
-  Versions portable;  ///< For embedding.
-  Versions cpu;       ///< For the SIMD lowering.
+  simd::Code checked;  ///< Right for any launch.
+  simd::Code fast;     ///< Right where the guard holds.
+  simd::Code guard;
+  std::map<abi::Isa, simd::Plan> cpu{};
+  std::array<std::uint64_t, 2> hash{};
+  /// The start of each of its symbols. It holds the hash, so two files that instantiate one kernel share it, and two
+  /// kernels with one name do not.
+  std::string symbol{};
 };
 
-OptimisedKernel optimise(const Kernel& kernel, const Options& options);
+OptimisedKernel optimise(const Kernel& kernel, const Options& options, const std::string& triple);
 
 }  // namespace dc::compiler

@@ -41,6 +41,21 @@ Interval fitted(Builder& b, Interval range) {
 
 }  // namespace
 
+Bounds::Scope launch_scope(Builder& b, Place entry) {
+  const auto known = [&b](const Node* value) -> Node* {
+    const bool fixed = value->op == Op::Argument || value->op == Op::GroupSize || value->op == Op::Extent ||
+                       value->op == Op::SharedBytes;
+    return fixed ? b.emit(value->op, value->type, {}, value->immediate) : nullptr;
+  };
+  const auto id = [&b](const Node* value) -> std::optional<Bounds::Interval> {
+    const auto query = [&](Op op) { return b.emit(op, Type::I64, {}, value->immediate); };
+    if (value->op == Op::LocalId) return {{b.i64(0), b.with(Op::Sub, query(Op::GroupSize), 1), b.boolean(true)}};
+    if (value->op != Op::GlobalId && value->op != Op::GroupId) return std::nullopt;
+    return {{query(Op::BoxBegin), b.with(Op::Sub, query(Op::BoxEnd), 1), b.boolean(true)}};
+  };
+  return {known, id, entry};
+}
+
 Node* Bounds::invariant(const Node* value) {
   if (value->is_constant()) return b_.function().constant(value->type, value->immediate);
   if (const auto found = invariants_.find(value); found != invariants_.end()) return found->second;
@@ -66,6 +81,7 @@ Interval Bounds::at(const Node* value, Place place) {
       if (fact.from_branch) range = refine(range, fact, value);
     });
   }
+  if (value->op == Op::Param && range.closed()) range.high = last_step(value, range.high);
   return entry->second = range;
 }
 
@@ -209,6 +225,19 @@ Interval Bounds::of_arithmetic(const Node* value, Interval x, Interval y) {
     case Op::SDiv: valid = b_.both(valid, at_most(b_, b_.i64(1), y.low)); return corners(Op::SDiv);
     default: return {};
   }
+}
+
+/// The last value up to `limit` that a counter can have. A loop over tiles stops a whole tile short of its limit.
+Node* Bounds::last_step(const Node* param, Node* limit) {
+  const auto step = step_of(param, facts_);
+  if (!step || step->kind != Step::Kind::Add || step->amount->is_constant(1)) return limit;
+  Node* first = invariant(param->target->operands[param->immediate]);
+  Node* amount = invariant(step->amount);
+  if (first == nullptr || amount == nullptr) return limit;
+  // A step that is not positive becomes 1, and changes nothing.
+  Node* past = b_.apply(
+      Op::SRem, {b_.sub(limit, b_.resize(first, Type::I64)), b_.with(Op::SMax, b_.resize(amount, Type::I64), 1)});
+  return b_.sub(limit, b_.with(Op::SMax, past, 0));
 }
 
 /// A counter lies between its first value and one step past the limit that the loop tests it against.

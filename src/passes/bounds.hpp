@@ -36,6 +36,9 @@ class Bounds {
   Bounds(const Facts& facts, Scope scope, ir::Builder& b)
       : facts_(facts), scope_(std::move(scope)), b_(b), test_(b.boolean(true)) {}
 
+  /// Bounds on a value wherever the scope gets to `place`.
+  Interval at(const ir::Node* value, Place place);
+
   /// Adds a `check` or an `assert` to the test, or returns false if it depends on data.
   bool hoist(const ir::Node* check);
   /// Makes the test show that an index does not wrap, if it can.
@@ -50,11 +53,12 @@ class Bounds {
   using Node = ir::Node;
 
   Node* invariant(const Node* value);
-  Interval at(const Node* value, Place place);
+
   Interval unrefined(const Node* value, Place place);
   Interval of_arithmetic(const Node* value, Interval x, Interval y);
   Interval of_selection(const Node* value, Place place);
   Interval of_param(const Node* param);
+  Node* last_step(const Node* param, Node* limit);
   Interval refine(Interval range, const Fact& fact, const Node* value);
   Node* unreachable(Place place);
   void require(Node* condition, Place place);
@@ -70,5 +74,8 @@ class Bounds {
   std::set<const Node*> exact_;
   std::vector<const Node*> small_;
 };
+
+/// The scope of a whole box of a launch, for a helper that is called as a guard is.
+Bounds::Scope launch_scope(ir::Builder& b, Place entry);
 
 }  // namespace dc::passes

@@ -30,21 +30,6 @@ Node* launch_is_small(Builder& b, const Function& kernel) {
   return small;
 }
 
-Bounds::Scope launch_scope(Builder& b, Place entry) {
-  const auto known = [&b](const Node* value) -> Node* {
-    const bool fixed = value->op == Op::Argument || value->op == Op::GroupSize || value->op == Op::Extent ||
-                       value->op == Op::SharedBytes;
-    return fixed ? b.emit(value->op, value->type, {}, value->immediate) : nullptr;
-  };
-  const auto id = [&b](const Node* value) -> std::optional<Bounds::Interval> {
-    const auto query = [&](Op op) { return b.emit(op, Type::I64, {}, value->immediate); };
-    if (value->op == Op::LocalId) return {{b.i64(0), b.with(Op::Sub, query(Op::GroupSize), 1), b.boolean(true)}};
-    if (value->op != Op::GlobalId && value->op != Op::GroupId) return std::nullopt;
-    return {{query(Op::BoxBegin), b.with(Op::Sub, query(Op::BoxEnd), 1), b.boolean(true)}};
-  };
-  return {known, id, entry};
-}
-
 void erase(Region& region, const std::set<const Node*>& nodes) {
   std::erase_if(region, [&](const Node* node) { return nodes.contains(node); });
   for (Node* node : region) {

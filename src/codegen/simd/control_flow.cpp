@@ -10,8 +10,8 @@ using ir::Op;
 /// Whether to run a region even with no lane on, to save a test and a branch that may be mispredicted.
 bool is_trifling(const ir::Region& region) {
   const auto is_harmless = [](const ir::Node* node) {
-    const bool slow =
-        ir::info(node->op).signature == ir::Signature::Math || (node->op >= Op::SDiv && node->op <= Op::URem);
+    const bool slow = ir::info(node->op).signature == ir::Signature::Math ||
+                      (node->op >= Op::SDiv && node->op <= Op::URem) || node->op == Op::FDiv || node->op == Op::Sqrt;
     return (ir::is_pure(node->op) && !slow) || (ir::is_terminator(node->op) && node->op != Op::Fail);
   };
   return region.size() <= 12 && llvm::all_of(region, is_harmless);
@@ -82,12 +82,15 @@ void Emitter::emit_if(const Node& branch) {
   }
   Value* const mask = mask_;
   Value* chosen = vector(condition);
-  for (const std::size_t side : {0, 1}) {
-    llvm::BasicBlock* next = side == 0 ? otherwise : end;
+  // A side that only hands over values goes first, since the first need not blend them.
+  const std::size_t first = branch.regions[1].size() == 1 && branch.regions[1][0]->target == &branch ? 1 : 0;
+  labels_[branch.id].first_exit = branch.regions[first].back();
+  for (const std::size_t side : {first, 1 - first}) {
+    llvm::BasicBlock* next = side == first ? otherwise : end;
     mask_ = v_.restrict(mask, side == 0 ? chosen : v_.CreateNot(chosen));
     if (!is_trifling(branch.regions[side])) v_.continue_if(v_.any(mask_), next);
     emit_inner(branch.regions[side], branch, next);
-    if (side == 0) v_.continue_at(otherwise);
+    if (side == first) v_.continue_at(otherwise);
   }
   mask_ = mask;
 }
@@ -140,9 +143,7 @@ void Emitter::emit_jump(const Node& jump) {
     park(label.repeated);
     if (label.header != nullptr) next = label.header;
   } else {
-    // The first jump out of an `if` has no other lanes' results to keep, unless a loop brings it round again.
-    const bool is_first =
-        !std::exchange(label.has_results, true) && jump.target->op == Op::If && jump.target->regions[0].back() == &jump;
+    const bool is_first = std::exchange(label.first_exit, nullptr) == &jump;
     hand_over(jump.operands, jump.target->results, shapes_.diverges(jump.target) && !is_first);
     park(label.arrived);
     if (!shapes_.diverges(jump.target)) next = label.end;

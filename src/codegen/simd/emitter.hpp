@@ -37,8 +37,10 @@ class Emitter {
     llvm::BasicBlock* header = nullptr;
     llvm::AllocaInst* arrived = nullptr;   ///< The lanes that have left it for its end; for a phase, its vote.
     llvm::AllocaInst* repeated = nullptr;  ///< The lanes that take another turn.
-    bool has_results = false;              ///< Some lanes may have left it already, so the next must blend.
+    const Node* first_exit = nullptr;      ///< If no other comes before it, it has no other lanes' results to keep.
   };
+
+  using Corners = std::array<Value*, 6>;  ///< The words of an `abi::Box`.
 
   template <class T>
   struct Cached {
@@ -54,7 +56,8 @@ class Emitter {
   Value* busy_width(const Node& phase);
   void run_vectors(Value* begin, Value* end, llvm::function_ref<void(Value*)> body);
   void run_to_end(const ir::Region& region);
-  void fall_back(Value* box);
+  Corners own_box();
+  void call_on(const std::string& symbol, const Corners& corners);
   Value* field(Value* record, std::size_t offset, llvm::Type* type = nullptr);
   Value* query(const Node& node);
 
@@ -134,6 +137,7 @@ class Emitter {
   Value* mask_ = nullptr;
   llvm::BasicBlock* done_ = nullptr;  ///< Where to go when no lane is left in the current region.
 
+  Value* part_ = nullptr;  ///< A box to pass to another body.
   Value* arguments_ = nullptr;
   Value* frame_ = nullptr;
   Value* frames_ = nullptr;

@@ -12,11 +12,16 @@ using ir::Space;
 
 enum Parameter : std::uint8_t { launch_parameter, box_parameter, scratch_parameter, fault_parameter };
 
+constexpr std::uint64_t most_border_items = 4;
+
+std::string span_symbol(const Body& body) { return body.symbol + "_span"; }
+std::string border_symbol(const Body& body) { return body.symbol + "_border"; }
+
 llvm::Function* declare(llvm::Module& module, const std::string& symbol, llvm::Type* result, std::size_t pointers) {
   const std::vector<llvm::Type*> parameters(pointers, llvm::PointerType::get(module.getContext(), 0));
   auto* function = llvm::cast<llvm::Function>(
       module.getOrInsertFunction(symbol, llvm::FunctionType::get(result, parameters, false)).getCallee());
-  function->setVisibility(llvm::GlobalValue::HiddenVisibility);
+  if (function->isDeclaration()) function->setVisibility(llvm::GlobalValue::HiddenVisibility);
   return function;
 }
 
@@ -24,13 +29,20 @@ void define(llvm::Function& function, const Body& body, const Target& target, ll
   function.setLinkage(llvm::GlobalValue::WeakODRLinkage);
   function.setComdat(function.getParent()->getOrInsertComdat(function.getName()));
   function.setUWTableKind(llvm::UWTableKind::Default);
-  function.addFnAttr(llvm::Attribute::NoInline);
+
   function.addFnAttr("target-cpu", target.cpu);
   function.addFnAttr("target-features", target.features);
   function.addFnAttr("tune-cpu", getenv("X_TUNE") ? getenv("X_TUNE") : "generic");
   function.addFnAttr("prefer-vector-width", "512");
   function.setSubprogram(debug_scope);
   Emitter(function, body, target, debug_scope).run();
+}
+
+void define_inline(llvm::Function& function, const Code& code, const Target& target) {
+  define(function, {code, function.getName().str()}, target, nullptr);
+  function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  function.setComdat(nullptr);
+  function.addFnAttr(llvm::Attribute::AlwaysInline);
 }
 
 bool uses_local_id(const ir::Function& fn, std::uint64_t axis) {
@@ -56,6 +68,11 @@ void lower_kernel(llvm::Module& module, const Plan& plan, bool debug_info) {
   for (const Body* body : {&plan.checked, &plan.fast}) {
     llvm::Function* function = declare_body(module, body->symbol);
     if (!function->isDeclaration()) continue;
+    if (body->border != nullptr) {
+      define_inline(*declare(module, span_symbol(*body), llvm::Type::getInt64Ty(module.getContext()), 2),
+                    body->interior_span, *plan.target);
+      define_inline(*declare_body(module, border_symbol(*body)), body->border, *plan.target);
+    }
     define(*function, *body, *plan.target,
            file == nullptr ? nullptr
                            : debug.createFunction(file, code.name, body->symbol, file, 0,
@@ -65,10 +82,10 @@ void lower_kernel(llvm::Module& module, const Plan& plan, bool debug_info) {
   if (file != nullptr) debug.finalize();
 }
 
-llvm::Function* lower_guard(llvm::Module& module, const ir::Function& guard, const std::string& symbol) {
+llvm::Function* lower_guard(llvm::Module& module, const Code& guard, const std::string& symbol) {
   llvm::Function* function = declare(module, symbol, llvm::Type::getInt1Ty(module.getContext()), 2);
   function->addRetAttr(llvm::Attribute::ZExt);
-  define(*function, {&guard, 1, false, symbol, ""}, target_for(abi::scalar), nullptr);
+  define(*function, {guard, symbol}, target_for(abi::scalar), nullptr);
   return function;
 }
 
@@ -101,8 +118,11 @@ void Emitter::run() {
 }
 
 Value* Emitter::field(Value* record, std::size_t offset, llvm::Type* type) {
-  return v_.CreateAlignedLoad(type != nullptr ? type : v_.getInt64Ty(), v_.CreatePtrAdd(record, v_.getInt64(offset)),
-                              llvm::Align(1));
+  llvm::LoadInst* load = v_.CreateAlignedLoad(type != nullptr ? type : v_.getInt64Ty(),
+                                              v_.CreatePtrAdd(record, v_.getInt64(offset)), llvm::Align(1));
+  if (record != function_.getArg(box_parameter))
+    load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(v_.getContext(), {}));
+  return load;
 }
 
 /// Reads all that the launch fixes, so that no store can seem to change it.
@@ -141,7 +161,7 @@ void Emitter::emit_prologue() {
       table->setInitializer(data);
       table->setConstant(true);
       table->setLinkage(llvm::GlobalValue::PrivateLinkage);
-      table->setComdat(function_.getComdat());
+
       table->setAlignment(llvm::Align(std::max(root.alignment, Scratch::alignment)));
       start = table;
     } else if (root.sizing != abi::Sizing::fixed) {
@@ -183,12 +203,6 @@ Value* Emitter::query(const Node& node) {
   }
 }
 
-void Emitter::fall_back(Value* box) {
-  v_.CreateCall(declare_body(*function_.getParent(), body_.fallback),
-                {function_.getArg(launch_parameter), box, function_.getArg(scratch_parameter),
-                 function_.getArg(fault_parameter)});
-}
-
 void Emitter::run_to_end(const ir::Region& region) {
   llvm::BasicBlock* const outer = std::exchange(done_, v_.block("done"));
   v_.scoped([&] { emit(region); });
@@ -204,34 +218,77 @@ void Emitter::run_vectors(Value* begin, Value* end, llvm::function_ref<void(Valu
   mask_ = nullptr;
 }
 
-void Emitter::emit_items() {
-  Value* box = function_.getArg(box_parameter);
-  std::array<Value*, 6> ends{};
-  for (std::size_t i = 0; i < ends.size(); ++i) ends[i] = field(box, 8 * i);
-  Value* end =
-      body_.whole_vectors ? v_.CreateSub(ends[3], v_.CreateAnd(v_.CreateSub(ends[3], ends[0]), v_.lanes - 1)) : ends[3];
-  llvm::BasicBlock* rest = v_.block("rest");
-  v_.continue_if(v_.CreateICmpNE(end, ends[0]), rest);
-  v_.count(ends[2], ends[5], 1, [&](Value* z) {
-    v_.count(ends[1], ends[4], 1, [&](Value* y) {
-      ids_ = {nullptr, y, z};
-      run_vectors(ends[0], end, [&](Value* /*x*/) { run_to_end(fn_.body); });
-    });
-  });
-  v_.continue_at(rest);
-  if (!body_.whole_vectors) return;
+void Emitter::call_on(const std::string& symbol, const Corners& corners) {
+  if (part_ == nullptr) part_ = v_.allocate(llvm::ArrayType::get(v_.getInt64Ty(), corners.size()));
+  for (std::size_t i = 0; i < corners.size(); ++i)
+    v_.CreateStore(corners[i], v_.CreateConstGEP1_64(v_.getInt64Ty(), part_, i));
+  v_.CreateCall(declare_body(*function_.getParent(), symbol),
+                {function_.getArg(launch_parameter), part_, function_.getArg(scratch_parameter),
+                 function_.getArg(fault_parameter)});
+}
 
-  v_.rarely(v_.CreateICmpNE(end, field(box, offsetof(abi::Box, end))), [&] {
-    Value* strip = llvm::IRBuilder<>(&function_.getEntryBlock().front())
-                       .CreateAlloca(llvm::ArrayType::get(v_.getInt64Ty(), ends.size()));
-    v_.CreateMemCpy(strip, llvm::Align(8), box, llvm::Align(8), sizeof(abi::Box));
-    v_.CreateStore(end, strip);
-    fall_back(strip);
+Emitter::Corners Emitter::own_box() {
+  Corners corners{};
+  for (std::size_t i = 0; i < corners.size(); ++i) corners[i] = field(function_.getArg(box_parameter), 8 * i);
+  return corners;
+}
+
+void Emitter::emit_items() {
+  const Corners box = own_box();
+  const auto for_rows = [&](llvm::function_ref<void()> body) {
+    v_.count(box[2], box[5], 1, [&](Value* z) {
+      v_.count(box[1], box[4], 1, [&](Value* y) {
+        ids_ = {nullptr, y, z};
+        body();
+      });
+    });
+  };
+  Value* first = box[0];
+  Value* end = box[3];
+  if (!body_.whole_vectors)
+    return for_rows([&] { run_vectors(first, end, [&](Value* /*x*/) { run_to_end(fn_.body); }); });
+
+  if (body_.border != nullptr) {
+    Value* span = v_.CreateCall(function_.getParent()->getFunction(span_symbol(body_)),
+                                {function_.getArg(launch_parameter), function_.getArg(box_parameter)});
+    first = v_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, first, v_.CreateAnd(span, UINT32_MAX));
+    end = v_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, end, v_.CreateLShr(span, 32));
+  }
+  v_.rarely(v_.CreateICmpSLT(v_.CreateSub(end, first), v_.getInt64(v_.lanes)), [&] {
+    call_on(body_.fallback, box);
+    v_.CreateRetVoid();
   });
+  if (!body_.may_overlap) end = v_.CreateSub(end, v_.CreateAnd(v_.CreateSub(end, first), v_.lanes - 1));
+
+  // A narrow border is run item by item while its row is in the cache. A wide one is left to the masked body.
+  const std::array<std::pair<Value*, Value*>, 2> sides{{{box[0], first}, {end, box[3]}}};
+  Value* narrow = v_.getInt64(body_.border != nullptr ? most_border_items : 0);
+  const auto run_border = [&](std::size_t side) {
+    if (body_.border == nullptr) return;
+    const auto [from, to] = sides[side];
+    llvm::BasicBlock* after = v_.block();
+    v_.continue_if(v_.CreateICmpULT(v_.CreateSub(v_.CreateSub(to, from), v_.getInt64(1)), narrow), after);
+    call_on(border_symbol(body_),
+            {from, ids_[1], ids_[2], to, v_.CreateAdd(ids_[1], v_.getInt64(1)), v_.CreateAdd(ids_[2], v_.getInt64(1))});
+    v_.continue_at(after);
+  };
+  for_rows([&] {
+    run_border(0);
+    run_vectors(first, end, [&](Value* x) {
+      if (body_.may_overlap)
+        ids_[0] = v_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, x, v_.CreateSub(end, v_.getInt64(v_.lanes)));
+      run_to_end(fn_.body);
+    });
+    run_border(1);
+  });
+  for (const auto& side : sides) {
+    v_.rarely(v_.CreateICmpUGT(v_.CreateSub(side.second, side.first), narrow),
+              [&] { call_on(body_.fallback, {side.first, box[1], box[2], side.second, box[4], box[5]}); });
+  }
 }
 
 void Emitter::emit_groups() {
-  Value* box = function_.getArg(box_parameter);
+  const Corners box = own_box();
   if (!body_.fallback.empty()) {
     // A vector lies in one row. Lanes are numbered through the whole group, so for subgroups only the last may be
     // short.
@@ -244,18 +301,16 @@ void Emitter::emit_groups() {
       group_size_[axis] = v_.getInt64(1);
     }
     v_.rarely(v_.CreateNot(fits), [&] {
-      fall_back(box);
+      call_on(body_.fallback, box);
       v_.CreateRetVoid();
     });
   }
   const std::function<void(int)> count_axis = [&](int axis) {
     if (axis < 0) return run_to_end(fn_.body);
-    const std::size_t offset = 8 * static_cast<std::size_t>(axis);
-    v_.count(field(box, offsetof(abi::Box, begin) + offset), field(box, offsetof(abi::Box, end) + offset), 1,
-             [&](Value* id) {
-               group_ids_[axis] = id;
-               count_axis(axis - 1);
-             });
+    v_.count(box[axis], box[3 + axis], 1, [&](Value* id) {
+      group_ids_[axis] = id;
+      count_axis(axis - 1);
+    });
   };
   ids_.fill(v_.getInt64(0));
   count_axis(2);

@@ -71,8 +71,7 @@ void Emitter::fault_if(Value* condition, Vectors::Body report) {
 
 void Emitter::emit_print(const Node& print) {
   Value* launch = function_.getArg(0);
-  Value* words = llvm::IRBuilder<>(&function_.getEntryBlock().front())
-                     .CreateAlloca(llvm::ArrayType::get(v_.getInt64Ty(), print.operands.size()));
+  Value* words = v_.allocate(llvm::ArrayType::get(v_.getInt64Ty(), print.operands.size()));
   llvm::FunctionType* type =
       llvm::FunctionType::get(v_.getVoidTy(), {v_.getPtrTy(), v_.getInt64Ty(), v_.getPtrTy()}, false);
   v_.for_lanes(mask_, llvm::map_to_vector<4>(print.operands, [&](const Node* operand) { return either(operand); }),

@@ -1,6 +1,8 @@
 // The SIMD lowering: one item a lane, from our IR to LLVM's.
 #pragma once
 
+#include <memory>
+
 #include "codegen/simd/target.hpp"
 #include "ir/ir.hpp"
 
@@ -11,15 +13,24 @@ class Module;
 
 namespace dc::simd {
 
+using Code = std::shared_ptr<const ir::Function>;
+
+inline Code share(ir::Function fn) { return std::make_shared<const ir::Function>(std::move(fn)); }
+
 /// One `abi::Body`.
 struct Body {
-  const ir::Function* code = nullptr;
+  Code code;
+  std::string symbol;
   unsigned lanes = 1;
   /// It runs only whole vectors, and so needs no mask to start with.
   bool whole_vectors = false;
-  std::string symbol;
+  /// Running an item twice does no harm, so the last vector of a row may overlap the one before it.
+  bool may_overlap = false;
   /// The body that is given what this one cannot run, if there is any such thing.
-  std::string fallback;
+  std::string fallback{};
+  /// If `code` is right only in the interior of a row: the helper that finds it, and the code for the items outside.
+  Code interior_span{};
+  Code border{};
 };
 
 /// The code of one kernel for one instruction set.
@@ -31,13 +42,14 @@ struct Plan {
   std::uint64_t scratch_bytes_per_item = 0;
 };
 
-/// Chooses the width of each body. A grid kernel must have been through `passes::converge`. Symbols start with `name`.
-Plan plan(const ir::Function& checked, const ir::Function& fast, const Target& target, const std::string& name);
+/// Chooses the width of each body; without `fast` there is only a scalar one.
+/// A grid kernel must have been through `passes::converge`. Symbols start with `name`.
+Plan plan(const Code& checked, const Code& fast, const Target& target, const std::string& name);
 
 void lower_kernel(llvm::Module& module, const Plan& plan, bool debug_info);
 
 /// Defines an `abi::Guard`.
-llvm::Function* lower_guard(llvm::Module& module, const ir::Function& guard, const std::string& symbol);
+llvm::Function* lower_guard(llvm::Module& module, const Code& guard, const std::string& symbol);
 
 llvm::Function* declare_body(llvm::Module& module, const std::string& symbol);
 

@@ -17,7 +17,8 @@ using namespace llvm;
 
 // Our own passes have done most of the work. There is no instcombine: it narrows masks to bits, which costs a pack and
 // an unpack on every turn of a loop where the target has no mask registers.
-constexpr StringRef passes = "early-cse,simplifycfg,loop-mssa(loop-rotate,licm),early-cse<memssa>,adce,simplifycfg";
+constexpr StringRef passes =
+    "always-inline,function(sroa,early-cse,simplifycfg,loop-mssa(loop-rotate,licm),early-cse<memssa>,adce,simplifycfg)";
 
 }  // namespace
 

@@ -44,14 +44,14 @@ Value* Emitter::address(const Node& access, Value* index, std::size_t field, Val
   return v_.CreateGEP(llvm::ArrayType::get(v_.getInt8Ty(), access.access.scale * spread), start, index);
 }
 
-/// The address for each lane, in a form that the gather instructions take: 32-bit indices, scaled by up to 8.
+/// The address for each lane, in a form that the gather instructions take: 32-bit indices of words.
 Value* Emitter::addresses(const Node& access, std::size_t field) {
   const ir::Root& root = fn_.roots[access.access.root];
   const Scratch::Slot& slot = scratch_[access.access.root];
   const std::uint64_t scale = access.access.scale * (is_interleaved(access) ? v_.lanes : 1);
   const bool has_copies = root.space == Space::Private && !shapes_.is_uniform_root(access.access.root);
   const std::uint64_t lane_bytes = is_interleaved(access) ? slot.word_bytes : slot.lane_bytes;
-  const std::uint64_t unit = llvm::MinAlign(llvm::MinAlign(scale, 8), has_copies ? lane_bytes : 0);
+  const std::uint64_t unit = llvm::MinAlign(llvm::MinAlign(scale, word_bytes(access)), has_copies ? lane_bytes : 0);
   Value* index = vector(access.operands[0]);
   const bool fits = unit == scale || root.space != Space::Global ||
                     (fn_.guarded && (ir::small_limits::bytes >> 31) <= static_cast<std::int64_t>(unit));

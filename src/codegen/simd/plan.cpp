@@ -1,11 +1,13 @@
 #include <algorithm>
-#include <climits>
+
 #include <cstdlib>
 #include <set>
 
 #include "codegen/simd/lower.hpp"
 #include "codegen/simd/scratch.hpp"
 #include "codegen/simd/shapes.hpp"
+#include "passes/hoist_checks.hpp"
+#include "passes/peel_borders.hpp"
 
 namespace dc::simd {
 namespace {
@@ -36,10 +38,10 @@ struct Demand {
   unsigned widest_bits = 8;  ///< Of its varying values, leaving out rare ones.
   unsigned live_bits = 0;    ///< The most that one lane has live at once.
   unsigned operations = 0;
-  bool gathers = false;
+  unsigned gathers = 0;
 };
 
-Demand demand_of(const Region& region, const Shapes& shapes) {
+Demand demand_of(const Function& fn, const Region& region, const Shapes& shapes) {
   const auto bits = [&](const Node* value) {
     return shapes[value].kind == Shape::Varying && value->type != Type::Bool ? bit_width(value->type) : 0;
   };
@@ -49,7 +51,10 @@ Demand demand_of(const Region& region, const Shapes& shapes) {
   walk(region, [&](const Node* node) {
     order.push_back(node);
     if (bits(node) != 0) ++widths[bits(node)], ++demand.operations;
-    if (accesses_memory(node->op)) demand.gathers |= shapes[node->operands[0]].kind == Shape::Varying;
+    if (accesses_memory(node->op) && fn.roots[node->access.root].space != Space::Private && !is_atomic(node->op) &&
+        shapes[node->operands[0]].kind == Shape::Varying) {
+      demand.gathers += accessed_count(*node);
+    }
   });
   for (const auto& [width, count] : widths) {
     if (count * 5 >= demand.operations) demand.widest_bits = width;
@@ -77,22 +82,48 @@ Demand demand_of(const Region& region, const Shapes& shapes) {
   return demand;
 }
 
+/// The demands of the innermost loops, where a kernel spends its time.
+std::vector<Demand> loop_demands(const Function& fn, const Shapes& shapes) {
+  std::vector<Demand> demands;
+  walk(fn.body, [&](const Node* node) {
+    const auto nests = [](const Node* inner) { return inner->op == Op::Loop || inner->op == Op::Phase; };
+    if (node->op == Op::Loop && !contains(node->regions[0], nests))
+      demands.push_back(demand_of(fn, node->regions[0], shapes));
+  });
+  return demands;
+}
+
+/// A gather costs more for each lane than several scalar ops, so a loop that does little else is faster item by item.
+bool is_bound_by_gathers(const Function& fn) {
+  const std::vector<Demand> loops = loop_demands(fn, Shapes(fn, true));
+  return !loops.empty() &&
+         std::ranges::all_of(loops, [](const Demand& loop) { return loop.gathers * 4 > loop.operations; });
+}
+
+bool is_idempotent(const Function& fn) {
+  std::vector<bool> written(fn.roots.size());
+  walk(fn.body, [&](const Node* node) {
+    if (writes_memory(node->op) && fn.roots[node->access.root].space == Space::Global)
+      written[node->access.root] = true;
+  });
+  return !contains(fn.body, [&](const Node* node) {
+    return node->op == Op::Print || (accesses_memory(node->op) && node->op != Op::Store && written[node->access.root]);
+  });
+}
+
 /// One register a value fills the vector unit only if the processor can overlap the work of several vectors. In a loop
 /// or a long chain it cannot, so those take as many registers a value as there is room for.
 unsigned choose_lanes(const Function& fn, const Target& target, bool interleave) {
   const Shapes shapes(fn, true);
-  const Demand whole = demand_of(fn.body, shapes);
+  const Demand whole = demand_of(fn, fn.body, shapes);
+  const std::vector<Demand> loops = loop_demands(fn, shapes);
   const unsigned least = target.register_bits / whole.widest_bits;
-  unsigned live_bits = 0;
-  bool has_loop = false;
-  walk(fn.body, [&](const Node* node) {
-    const auto nests = [](const Node* inner) { return inner->op == Op::Loop || inner->op == Op::Phase; };
-    if (node->op != Op::Loop || contains(node->regions[0], nests)) return;
-    const Demand loop = demand_of(node->regions[0], shapes);
-    has_loop = true;
-    live_bits = std::max(live_bits, loop.gathers ? UINT_MAX / most_lanes : loop.live_bits);
-  });
-  if (!has_loop) live_bits = whole.live_bits;
+  const bool has_loop = !loops.empty();
+  unsigned live_bits = has_loop ? 0 : whole.live_bits;
+  for (const Demand& loop : loops) {
+    live_bits = std::max(live_bits, loop.live_bits);
+    interleave &= loop.gathers == 0;
+  }
 
   unsigned most = least;
   if (interleave && has_loop) most = 4 * least;
@@ -111,19 +142,32 @@ unsigned choose_lanes(const Function& fn, const Target& target, bool interleave)
 
 }  // namespace
 
-Plan plan(const Function& checked, const Function& fast, const Target& target, const std::string& name) {
+Plan plan(const Code& checked, const Code& fast, const Target& target, const std::string& name) {
   Plan plan;
   plan.target = &target;
-  plan.checked = plan.fast = {&checked, 1, false, name + "_" + target.name, ""};
-  if (target.register_bits != 0 && !may_spin(checked)) {
+  plan.checked = plan.fast = {checked, name + "_" + target.name};
+  const std::string fast_symbol = plan.checked.symbol + "_fast";
+  if (fast == nullptr || target.register_bits == 0 || may_spin(*checked)) {
+    // One scalar body is enough.
+  } else if (is_bound_by_gathers(*fast) && !uses_subgroups(*fast)) {
+    plan.fast = {share(passes::version_loops(*fast)), fast_symbol};
+  } else {
+    plan.fast = {.code = fast, .symbol = fast_symbol, .whole_vectors = true, .fallback = plan.checked.symbol};
+    if (auto interior = fast->kind == Kind::ForEach && fast->guarded ? passes::peel_borders(*fast) : std::nullopt) {
+      plan.fast.code = share(std::move(interior->code));
+      plan.fast.interior_span = share(std::move(interior->span));
+      plan.fast.border = fast;
+    }
+    const Function& code = *plan.fast.code;
+    plan.fast.lanes = choose_lanes(code, target, true);
+    plan.fast.may_overlap =
+        is_idempotent(code) && !contains(code.body, [](const Node* node) { return node->op == Op::Loop; });
     // The checked body runs what is left of a row. A grid's subgroups must have one size throughout.
-    const unsigned lanes = choose_lanes(fast, target, true);
-    plan.checked.lanes = uses_subgroups(checked) ? lanes : choose_lanes(fast, target, false);
-    if (uses_subgroups(checked)) plan.checked.fallback = name + "_" + target_for(abi::scalar).name;
-    plan.fast = {&fast, lanes, true, plan.checked.symbol + "_fast", plan.checked.symbol};
+    plan.checked.lanes = uses_subgroups(*checked) ? plan.fast.lanes : choose_lanes(code, target, false);
+    if (uses_subgroups(*checked)) plan.checked.fallback = name + "_" + target_for(abi::scalar).name;
   }
-  for (const Scratch& scratch :
-       {Scratch(checked, 1), Scratch(checked, plan.checked.lanes), Scratch(fast, plan.fast.lanes)}) {
+  for (const Scratch& scratch : {Scratch(*checked, 1), Scratch(fast != nullptr ? *fast : *checked, 1),
+                                 Scratch(*checked, plan.checked.lanes), Scratch(*plan.fast.code, plan.fast.lanes)}) {
     plan.scratch_bytes = std::max(plan.scratch_bytes, scratch.bytes());
     plan.scratch_bytes_per_item = std::max(plan.scratch_bytes_per_item, scratch.bytes_per_item());
   }

@@ -54,6 +54,7 @@ class Vectors : public llvm::IRBuilder<> {
   /// The sum of the lanes in `mask`, in any order.
   Value* sum(Value* mask, Value* vector);
 
+  llvm::AllocaInst* allocate(llvm::Type* type);
   llvm::AllocaInst* variable(llvm::Type* type);
   Value* get(llvm::AllocaInst* variable) { return CreateLoad(variable->getAllocatedType(), variable); }
   /// Turns the variables into SSA values. Call it last.
@@ -94,8 +95,6 @@ class Vectors : public llvm::IRBuilder<> {
   [[nodiscard]] bool is_open(std::size_t scope) const { return open_[scope]; }
 
  private:
-  llvm::AllocaInst* allocate(llvm::Type* type);
-
   llvm::Function& fn_;
   std::vector<llvm::AllocaInst*> variables_;
   std::vector<llvm::AllocaInst*> slots_;

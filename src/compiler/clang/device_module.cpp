@@ -33,6 +33,7 @@ CodeGenOptions device_options() {
   CodeGenOptions options;
   options.OptimizationLevel = 2;  // Nothing is optimised here, but this brings the bodies of `extern` templates.
   options.setInlining(CodeGenOptions::NormalInlining);
+  options.UnrollLoops = true;  // Or else every loop is marked as one that the user wants left alone.
   options.RelaxedAliasing = true;
   options.DisableLifetimeMarkers = true;
   options.StrictReturn = true;

@@ -81,7 +81,7 @@ Parts with_overflow(ir::Builder& b, const llvm::BinaryOpIntrinsic& call, Node* x
 
 Parts Importer::intrinsic(const llvm::IntrinsicInst& call) {
   const auto id = call.getIntrinsicID();
-  if (llvm::isa<llvm::DbgInfoIntrinsic>(call)) return {};
+  if (id == Intrinsic::assume) return {};
   if (id == Intrinsic::vastart)
     refuse(call, "reads the arguments of a function that takes '...'; use a variadic template");
   if (id == Intrinsic::stacksave)

@@ -38,6 +38,26 @@ Constant* take_logarithm(const CallInst& call) {
   return ConstantFP::get(call.getType(), fmt::format("{:a}", std::log(std::strtold(text.data(), nullptr))));
 }
 
+/// The difference or the order of two pointers at known offsets from one base. LLVM folds these only where it may
+/// assume that they are in range.
+Constant* relate_pointers(const Instruction& instruction) {
+  const auto* compare = dyn_cast<ICmpInst>(&instruction);
+  if (compare == nullptr && instruction.getOpcode() != Instruction::Sub) return nullptr;
+  std::array<const Value*, 2> bases{};
+  std::array offsets{APInt(64, 0), APInt(64, 0)};
+  for (const unsigned i : {0, 1}) {
+    const Value* side = instruction.getOperand(i);
+    if (const auto* number = dyn_cast<PtrToIntOperator>(side); number != nullptr && side->getType()->isIntegerTy(64))
+      side = number->getPointerOperand();
+    if (!side->getType()->isPointerTy()) return nullptr;
+    bases[i] = side->stripAndAccumulateConstantOffsets(instruction.getDataLayout(), offsets[i], true);
+  }
+  if (bases[0] != bases[1]) return nullptr;
+  if (compare == nullptr) return ConstantInt::get(instruction.getType(), offsets[0] - offsets[1]);
+  return ConstantInt::getBool(instruction.getType(),
+                              ICmpInst::compare(offsets[0], offsets[1], compare->getSignedPredicate()));
+}
+
 bool always_passes(const CallInst& call) {
   const auto known = [&](unsigned i) { return dyn_cast<ConstantInt>(call.getArgOperand(i)); };
   if (callee_name(call) == "dc_assert") return known(0) != nullptr && known(0)->isOne();
@@ -52,7 +72,7 @@ bool fold_constants(Function& fn) {
   for (BasicBlock& block : fn) {
     for (Instruction& instruction : make_early_inc_range(block)) {
       const auto* call = dyn_cast<CallInst>(&instruction);
-      Constant* value = call != nullptr ? take_logarithm(*call) : nullptr;
+      Constant* value = call != nullptr ? take_logarithm(*call) : relate_pointers(instruction);
       if (auto* load = dyn_cast<LoadInst>(&instruction)) value = read_table(*load);
       if (value != nullptr) instruction.replaceAllUsesWith(value);
       if (value == nullptr && (call == nullptr || !always_passes(*call))) continue;

@@ -201,7 +201,7 @@ void keep_users_names(Function& fn, bool is_library) {
     if (store == nullptr || !isa<AllocaInst>(store->getPointerOperand())) continue;
     const StringRef name = store->getPointerOperand()->getName();
     if (isa<Instruction>(store->getValueOperand()) && !name.contains('.') && name != "retval")
-      store->getOperand(0)->setName(name);
+      store->getOperand(0)->setName(name + ".");
   }
 }
 

@@ -15,7 +15,8 @@ void harden(llvm::Function& fn, const LibraryTest& is_library);
 /// which it would do for a stray index too.
 void describe_globals(llvm::Module& module);
 
-/// Folds what LLVM cannot or may not: reads of tables, checks that pass, and `long double` functions.
+/// Folds what LLVM cannot or may not: reads of tables, pointer differences, checks that pass, and `long double`
+/// functions.
 bool fold_constants(llvm::Function& fn);
 
 /// Turns local variables into values, as SROA does, but an access outside one becomes a fault instead of vanishing.

@@ -33,7 +33,7 @@ std::optional<std::string> output_of(std::vector<std::string> command) {
   if (posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0) waitpid(child, &status, 0);
   posix_spawn_file_actions_destroy(&actions);
   std::string text(256, '\0');
-  std::rewind(capture);
+  std::fseek(capture, 0, SEEK_SET);
   text.resize(std::fread(text.data(), 1, text.size(), capture));
   std::fclose(capture);
   return status == 0 ? std::optional(text) : std::nullopt;

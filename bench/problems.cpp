@@ -33,7 +33,7 @@ dc::Buffer<T> add_array(Problem& problem, std::size_t count) {
 
 template <class Make>
 auto input(Problem& problem, std::size_t count, Make make) {
-  const auto buffer = add_array<decltype(make())>(problem, count);
+  auto buffer = add_array<decltype(make())>(problem, count);
   std::ranges::generate(buffer.write(), make);
   return buffer;
 }
@@ -48,7 +48,7 @@ Bytes bytes(Problem& problem, std::size_t count) {
 
 template <class T>
 dc::Buffer<T> output(Problem& problem, std::size_t count) {
-  const auto buffer = add_array<T>(problem, count);
+  auto buffer = add_array<T>(problem, count);
   problem.arrays.back().result = [=] {
     const auto view = buffer.read();
     if constexpr (std::is_arithmetic_v<T>) {

@@ -52,7 +52,7 @@ struct Mirror {
 };
 
 template <class Queue>
-std::function<void(int)> batched(Queue queue) {
+std::function<void(int)> batched(const Queue& queue) {
   return [=](int count) {
     for (int i = 0; i < count; ++i) queue();
     check(cudaGetLastError());

@@ -47,14 +47,14 @@ constexpr WithFlags<Unwrapped<Kernel>, flags_of<Kernel> | Flag> add_flag(const K
 /// Drops a kernel's bounds checks, so that a stray access is undefined behaviour. It wraps a lambda, or a function as
 /// in `launch<dc::unchecked(f)>`, and nests with `fast_math`.
 template <class Kernel>
-[[nodiscard]] constexpr auto unchecked(Kernel kernel) {
-  return detail::add_flag<abi::unchecked>(kernel);
+[[nodiscard]] constexpr auto unchecked(const Kernel& kernel) {
+  return detail::add_flag<abi::unchecked, std::decay_t<Kernel>>(kernel);
 }
 
 /// Lets a kernel's floating point be reordered and approximated, and assume that no NaN, infinity or subnormal occurs.
 template <class Kernel>
-[[nodiscard]] constexpr auto fast_math(Kernel kernel) {
-  return detail::add_flag<abi::fast_math>(kernel);
+[[nodiscard]] constexpr auto fast_math(const Kernel& kernel) {
+  return detail::add_flag<abi::fast_math, std::decay_t<Kernel>>(kernel);
 }
 
 /// Faults the launch. `reason` must be a string literal. Outside a kernel it throws `dc::Error`.

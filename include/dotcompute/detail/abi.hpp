@@ -11,7 +11,7 @@ namespace dc::abi {
 /// Changes whenever a layout in this file does. The runtime refuses an image of another version.
 inline constexpr std::uint64_t version = 1;
 
-enum KernelFlags : std::uint16_t {
+enum KernelFlags : std::uint8_t {
   grid_kernel = 1U << 0,  ///< Runs whole groups; otherwise it is a `for_each`.
   unchecked = 1U << 1,
   fast_math = 1U << 2,

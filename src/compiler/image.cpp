@@ -91,12 +91,8 @@ void emit_image(llvm::Module& module, const OptimisedKernel& kernel, const Optio
 
   Words roots(module, comdat);
   for (std::uint32_t i = 0; i < kernel.source.buffers.size(); ++i) {
-    const auto reads = [&](const Node* node) {
-      return accesses_memory(node->op) && node->access.root == i && node->op != Op::Store;
-    };
-    const auto writes = [&](const Node* node) { return writes_memory(node->op) && node->access.root == i; };
     const Root& root = fn.roots[i];
-    roots << root.argument_offset << root.element_bytes << root.alignment << any_node(reads) << any_node(writes)
+    roots << root.argument_offset << root.element_bytes << root.alignment << is_read(fn, i) << is_written(fn, i)
           << root.name;
   }
   Words sites(module, comdat);

@@ -113,6 +113,16 @@ std::vector<std::uint32_t> count_uses(const Function& fn) {
   return uses;
 }
 
+bool is_read(const Function& fn, std::uint32_t root) {
+  return contains(fn.body, [&](const Node* node) {
+    return accesses_memory(node->op) && node->op != Op::Store && node->access.root == root;
+  });
+}
+
+bool is_written(const Function& fn, std::uint32_t root) {
+  return contains(fn.body, [&](const Node* node) { return writes_memory(node->op) && node->access.root == root; });
+}
+
 Type accessed_type(const Node& node) {
   if (node.op == Op::LoadWide) return node.results.front()->type;
   return node.type != Type::Void ? node.type : node.operands[1]->type;

@@ -232,6 +232,10 @@ bool contains(const Region& region, Test&& test) {
 /// How many times each node is an operand, by id.
 std::vector<std::uint32_t> count_uses(const Function& fn);
 
+/// Whether any op, atomics included, reads or writes a root.
+bool is_read(const Function& fn, std::uint32_t root);
+bool is_written(const Function& fn, std::uint32_t root);
+
 /// The type of the values that a memory op moves, and how many it moves.
 Type accessed_type(const Node& node);
 std::size_t accessed_count(const Node& node);

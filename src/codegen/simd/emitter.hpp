@@ -100,8 +100,17 @@ class Emitter {
   Values load_block(const Node& load, std::int64_t apart);
   void store_block(const Node& store, std::int64_t apart);
   Value* gather(const Node& load, std::size_t field);
+  Values gather_fields(const Node& load);
+  Values gather_record(const Node& load);
+  Values broadcast(const Node& load, Value* index);
   void scatter(const Node& store, std::size_t field);
   llvm::Instruction* tagged(llvm::Instruction* instruction, const Node& access);
+
+  // streaming.cpp
+  void plan_streams();
+  Value* skew_of_row(Value* first, Value* end);
+  void store_whole(const Node& store, Value* block, Value* start);
+  void finish_streams();
 
   // atomics.cpp
   void emit_atomic(const Node& atomic);
@@ -147,6 +156,9 @@ class Emitter {
   std::array<Value*, 3> ids_{};  ///< Of lane 0: global in a `for_each`, and local in a grid.
   std::array<Value*, 3> group_ids_{};
   std::array<Value*, 3> group_size_{};
+
+  std::vector<const Node*> streams_;  ///< The stores that bypass the cache when `streaming_` is true.
+  Value* streaming_ = nullptr;
 
   llvm::BasicBlock* fault_exit_ = nullptr;
   std::array<llvm::AllocaInst*, sizeof(abi::Fault) / 8> fault_words_{};

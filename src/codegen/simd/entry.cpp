@@ -272,15 +272,19 @@ void Emitter::emit_items() {
             {from, ids_[1], ids_[2], to, v_.CreateAdd(ids_[1], v_.getInt64(1)), v_.CreateAdd(ids_[2], v_.getInt64(1))});
     v_.continue_at(after);
   };
+  plan_streams();
   for_rows([&] {
     run_border(0);
-    run_vectors(first, end, [&](Value* x) {
+    Value* start = body_.may_overlap ? v_.CreateSub(first, skew_of_row(first, end)) : first;
+    run_vectors(start, end, [&](Value* x) {
+      if (start != first) x = v_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, x, first);
       if (body_.may_overlap)
         ids_[0] = v_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, x, v_.CreateSub(end, v_.getInt64(v_.lanes)));
       run_to_end(fn_.body);
     });
     run_border(1);
   });
+  finish_streams();
   for (const auto& side : sides) {
     v_.rarely(v_.CreateICmpUGT(v_.CreateSub(side.second, side.first), narrow),
               [&] { call_on(body_.fallback, {side.first, box[1], box[2], side.second, box[4], box[5]}); });

@@ -106,6 +106,33 @@ Value* Emitter::gather(const Node& load, std::size_t field) {
   });
 }
 
+Values Emitter::gather_fields(const Node& load) {
+  return llvm::map_to_vector<4>(llvm::seq(ir::accessed_count(load)), [&](std::size_t field) -> Value* {
+    const bool is_wanted = load.op == Op::Load || uses_[load.results[field]->id] != 0;
+    return is_wanted ? gather(load, field) : llvm::Constant::getNullValue(v_.vector_type(ir::accessed_type(load)));
+  });
+}
+
+Values Emitter::broadcast(const Node& load, Value* index) {
+  return llvm::map_to_vector<4>(llvm::seq(ir::accessed_count(load)), [&](std::size_t field) {
+    return v_.splat(tagged(v_.CreateAlignedLoad(v_.scalar_type(ir::accessed_type(load)), address(load, index, field),
+                                                Align(word_bytes(load))),
+                           load));
+  });
+}
+
+/// Neighbouring items often want one record, such as the object that their rays hit. A test for that costs little
+/// beside several gathers.
+Values Emitter::gather_record(const Node& load) {
+  if (field_count(load) < 3 || shapes_.is_linear(load.operands[0]) ||
+      fn_.roots[load.access.root].space == Space::Private)
+    return gather_fields(load);
+  Value* indices = vector(load.operands[0]);
+  Value* first = v_.get_lane(v_.spill(indices, 0), v_.first_lane(mask_));
+  Value* differ = v_.any(v_.restrict(mask_, v_.to_mask(v_.CreateICmpNE(indices, v_.splat(first)))));
+  return v_.branch(differ, [&] { return gather_fields(load); }, [&] { return broadcast(load, first); });
+}
+
 void Emitter::scatter(const Node& store, std::size_t field) {
   const Align alignment(word_bytes(store));
   const Node* value = store.operands[field + 1];
@@ -128,20 +155,9 @@ Values Emitter::load_block(const Node& load, std::int64_t apart) {
   Line at = apart < 0 ? exact_line(index) : line(index);
   if (!shapes_[index].exact)
     at.base = v_.CreateSExt(v_.CreateTrunc(at.base, v_.scalar_type(index->type)), v_.getInt64Ty());
-  const auto gather_all = [&] {
-    return llvm::map_to_vector<4>(llvm::seq(fields), [&](std::int64_t field) { return gather(load, field); });
-  };
+  const auto gather_all = [&] { return gather_fields(load); };
   llvm::Type* element = v_.scalar_type(ir::accessed_type(load));
-  if (apart == 0) {
-    return v_.usually(
-        at.holds,
-        [&] {
-          return llvm::map_to_vector<4>(llvm::seq(fields), [&](std::int64_t field) {
-            return v_.splat(tagged(v_.CreateAlignedLoad(element, address(load, at.base, field), Align(word)), load));
-          });
-        },
-        gather_all);
-  }
+  if (apart == 0) return v_.usually(at.holds, [&] { return broadcast(load, at.base); }, gather_all);
 
   // Whole elements of a buffer are in range if one field is. Any other gap between the lanes must be tested.
   const ir::Root& root = fn_.roots[load.access.root];
@@ -176,18 +192,15 @@ void Emitter::emit_load(const Node& load) {
   Values values;
   if (apart == 0 || is_dense(std::abs(apart), field_count(load))) {
     values = load_block(load, apart);
-  } else {
-    const ir::Type type = ir::accessed_type(load);
+  } else if (shapes_.is_uniform(&load) || (shapes_.is_uniform(index) && is_interleaved(load))) {
+    llvm::Type* type =
+        shapes_.is_uniform(&load) ? v_.scalar_type(ir::accessed_type(load)) : v_.vector_type(ir::accessed_type(load));
     for (std::size_t field = 0; field < ir::accessed_count(load); ++field) {
-      if (shapes_.is_uniform(&load) || (shapes_.is_uniform(index) && is_interleaved(load))) {
-        llvm::Type* loaded = shapes_.is_uniform(&load) ? v_.scalar_type(type) : v_.vector_type(type);
-        values.push_back(
-            tagged(v_.CreateAlignedLoad(loaded, address(load, scalar(index), field), Align(word_bytes(load))), load));
-      } else {
-        const bool is_wanted = load.op == Op::Load || uses_[load.results[field]->id] != 0;
-        values.push_back(is_wanted ? gather(load, field) : nullptr);
-      }
+      values.push_back(
+          tagged(v_.CreateAlignedLoad(type, address(load, scalar(index), field), Align(word_bytes(load))), load));
     }
+  } else {
+    values = gather_record(load);
   }
   values_[load.id] = values[0];
   for (const Node* result : load.results) values_[result->id] = values[result->immediate];
@@ -213,7 +226,7 @@ void Emitter::store_block(const Node& store, std::int64_t apart) {
     return v_.shuffle(fields == 1 ? values[0] : llvm::concatenateVectors(v_, values), lanes * step,
                       [&](int i) { return i % step < fields ? (i % step * lanes) + lane_of(i) : -1; });
   };
-  const auto plain = [&] { return tagged(v_.CreateAlignedStore(block(), start, alignment), store), Values(); };
+  const auto plain = [&] { return store_whole(store, block(), start), Values(); };
   const auto masked = [&] {
     Value* words =
         v_.shuffle(v_.to_bools(mask_), lanes * step, [&](int i) { return i % step < fields ? lane_of(i) : lanes; });

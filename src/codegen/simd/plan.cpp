@@ -6,7 +6,7 @@
 #include "codegen/simd/lower.hpp"
 #include "codegen/simd/scratch.hpp"
 #include "codegen/simd/shapes.hpp"
-#include "passes/hoist_checks.hpp"
+
 #include "passes/peel_borders.hpp"
 
 namespace dc::simd {
@@ -39,6 +39,7 @@ struct Demand {
   unsigned live_bits = 0;    ///< The most that one lane has live at once.
   unsigned operations = 0;
   unsigned gathers = 0;
+  bool diverges = false;
 };
 
 Demand demand_of(const Function& fn, const Region& region, const Shapes& shapes) {
@@ -87,27 +88,27 @@ std::vector<Demand> loop_demands(const Function& fn, const Shapes& shapes) {
   std::vector<Demand> demands;
   walk(fn.body, [&](const Node* node) {
     const auto nests = [](const Node* inner) { return inner->op == Op::Loop || inner->op == Op::Phase; };
-    if (node->op == Op::Loop && !contains(node->regions[0], nests))
-      demands.push_back(demand_of(fn, node->regions[0], shapes));
+    if (node->op != Op::Loop || contains(node->regions[0], nests)) return;
+    demands.push_back(demand_of(fn, node->regions[0], shapes));
+    demands.back().diverges = shapes.diverges(node);
   });
   return demands;
 }
 
-/// A gather costs more for each lane than several scalar ops, so a loop that does little else is faster item by item.
+/// A gather costs as much for an idle lane as for a busy one. A loop that does little else, and whose items take
+/// different numbers of turns, is faster item by item.
 bool is_bound_by_gathers(const Function& fn) {
   const std::vector<Demand> loops = loop_demands(fn, Shapes(fn, true));
-  return !loops.empty() &&
-         std::ranges::all_of(loops, [](const Demand& loop) { return loop.gathers * 4 > loop.operations; });
+  return !loops.empty() && std::ranges::all_of(loops, [](const Demand& loop) {
+    return loop.diverges && loop.gathers * 4 > loop.operations;
+  });
 }
 
 bool is_idempotent(const Function& fn) {
-  std::vector<bool> written(fn.roots.size());
-  walk(fn.body, [&](const Node* node) {
-    if (writes_memory(node->op) && fn.roots[node->access.root].space == Space::Global)
-      written[node->access.root] = true;
-  });
   return !contains(fn.body, [&](const Node* node) {
-    return node->op == Op::Print || (accesses_memory(node->op) && node->op != Op::Store && written[node->access.root]);
+    return node->op == Op::Print || is_atomic(node->op) ||
+           (node->op == Op::Store && fn.roots[node->access.root].space == Space::Global &&
+            is_read(fn, node->access.root));
   });
 }
 
@@ -150,7 +151,7 @@ Plan plan(const Code& checked, const Code& fast, const Target& target, const std
   if (fast == nullptr || target.register_bits == 0 || may_spin(*checked)) {
     // One scalar body is enough.
   } else if (is_bound_by_gathers(*fast) && !uses_subgroups(*fast)) {
-    plan.fast = {share(passes::version_loops(*fast)), fast_symbol};
+    plan.fast = {fast, fast_symbol};
   } else {
     plan.fast = {.code = fast, .symbol = fast_symbol, .whole_vectors = true, .fallback = plan.checked.symbol};
     if (auto interior = fast->kind == Kind::ForEach && fast->guarded ? passes::peel_borders(*fast) : std::nullopt) {

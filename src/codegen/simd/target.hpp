@@ -17,6 +17,7 @@ struct Target {
   bool has_gather = false;
   bool has_word_masks = false;  ///< Masked stores of 32 and 64 bits.
   bool has_rsqrt14 = false;
+  bool has_streaming_stores = false;
   bool saturates = false;  ///< Its conversions to integers saturate as ours do.
 };
 
@@ -28,7 +29,8 @@ inline const Target& target_for(abi::Isa isa) {
        .features = "+fast-gather",
        .register_bits = 256,
        .has_gather = true,
-       .has_word_masks = true},
+       .has_word_masks = true,
+       .has_streaming_stores = true},
       {.name = "avx512",
        .cpu = "x86-64-v4",
        .features = "+evex512",
@@ -37,7 +39,8 @@ inline const Target& target_for(abi::Isa isa) {
        .has_masks = true,
        .has_gather = true,
        .has_word_masks = true,
-       .has_rsqrt14 = true},
+       .has_rsqrt14 = true,
+       .has_streaming_stores = true},
       {.name = "neon", .features = "+neon", .register_bits = 128, .registers = 32, .saturates = true},
   }};
   return targets[isa];

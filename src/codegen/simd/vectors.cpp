@@ -115,16 +115,21 @@ void Vectors::rarely(Value* condition, Body body) {
 }
 
 Values Vectors::usually(Value* condition, function_ref<Values()> common, function_ref<Values()> rare) {
-  if (condition == getTrue()) return common();
-  if (condition == getFalse()) return rare();
-  const std::array sides{block(), block("rare")};
+  return branch(condition, common, rare, MDBuilder(getContext()).createBranchWeights(1000, 1));
+}
+
+Values Vectors::branch(Value* condition, function_ref<Values()> then, function_ref<Values()> otherwise,
+                       MDNode* weights) {
+  if (condition == getTrue()) return then();
+  if (condition == getFalse()) return otherwise();
+  const std::array sides{block(), block()};
   BasicBlock* end = block();
-  CreateCondBr(condition, sides[0], sides[1], MDBuilder(getContext()).createBranchWeights(1000, 1));
+  CreateCondBr(condition, sides[0], sides[1], weights);
   SmallVector<AllocaInst*> merged;
   for (BasicBlock* side : sides) {
     continue_at(side);
     scoped([&] {
-      const Values values = side == sides[0] ? common() : rare();
+      const Values values = side == sides[0] ? then() : otherwise();
       for (std::size_t i = 0; i < values.size(); ++i) {
         if (merged.size() <= i) merged.push_back(variable(values[i]->getType()));
         CreateStore(values[i], merged[i]);
@@ -143,10 +148,10 @@ void Vectors::count(Value* begin, Value* end, std::uint64_t step, function_ref<v
   continue_at(header);
   Value* now = get(counter);
   scoped([&] { body(now); });
-  Value* next = CreateAdd(now, getInt64(step), "", true, true);
+  Value* next = CreateNSWAdd(now, getInt64(step));
   CreateStore(next, counter);
   BasicBlock* after = block();
-  CreateCondBr(CreateICmpULT(next, end), header, after);
+  CreateCondBr(CreateICmpSLT(next, end), header, after);
   continue_at(after);
 }
 
@@ -164,14 +169,23 @@ Value* Vectors::for_lanes(Value* mask, const Values& operands, Value* results,
                           function_ref<Value*(const Values&, Value*)> body) {
   if (lanes == 1) return body(operands, getInt64(0));
   SmallVector<Spill> spills;
-  for (Value* operand : operands) spills.push_back(spill(operand, spills.size() + 1));
+  for (Value* operand : operands) {
+    // A scalar load extends for free.
+    if (auto* widened = dyn_cast<ZExtInst>(operand);
+        widened != nullptr && !widened->getSrcTy()->isIntOrIntVectorTy(1) && !getenv("X_WIDE"))
+      operand = widened->getOperand(0);
+    spills.push_back(spill(operand, spills.size() + 1));
+  }
   const Spill output = results != nullptr ? spill(results, 0) : Spill{};
   const auto run = [&](Value* lane) {
-    Value* result = body(map_to_vector<4>(spills, [&](const Spill& operand) { return get_lane(operand, lane); }), lane);
+    Values scalars;
+    for (const auto [operand, spilled] : zip(operands, spills))
+      scalars.push_back(CreateZExt(get_lane(spilled, lane), operand->getType()->getScalarType()));
+    Value* result = body(scalars, lane);
     if (results != nullptr) CreateStore(result, lane_address(output, lane));
   };
   if (mask == nullptr) {
-    constexpr unsigned unrolled = 4;
+    const unsigned unrolled = getenv("X_UNROLL") ? atoi(getenv("X_UNROLL")) : 4;
     count(getInt64(0), getInt64(lanes), unrolled, [&](Value* lane) {
       for (unsigned i = 0; i < unrolled; ++i) run(CreateAdd(lane, getInt64(i), "", true, true));
     });

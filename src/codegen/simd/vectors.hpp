@@ -67,7 +67,9 @@ class Vectors : public llvm::IRBuilder<> {
   void continue_if(Value* condition, llvm::BasicBlock* elsewhere);
   /// The rest of `body` is out of the way of the common path.
   void rarely(Value* condition, Body body);
-  /// Emits only the side that is needed if `condition` is a constant.
+  /// The values of one side or the other. Only one is emitted if `condition` is a constant.
+  Values branch(Value* condition, llvm::function_ref<Values()> then, llvm::function_ref<Values()> otherwise,
+                llvm::MDNode* weights = nullptr);
   Values usually(Value* condition, llvm::function_ref<Values()> common, llvm::function_ref<Values()> rare);
   /// Runs `body` for `begin`, and then in steps while the counter is below `end`.
   void count(Value* begin, Value* end, std::uint64_t step, llvm::function_ref<void(Value*)> body);

@@ -64,7 +64,7 @@ class LayoutReader {
     if (type->isFunctionPointerType() || type->isMemberFunctionPointerType()) {
       refuse(path, "is or holds a pointer to a function; pass a lambda that calls the function instead");
     } else if (type->isPointerType() || type->isReferenceType()) {
-      refuse(path, std::string(path.whole == type ? "points" : "holds a pointer") +
+      refuse(path, std::string(context_.hasSameType(path.whole, type) ? "points" : "holds a pointer") +
                        " into the host's memory; put the data in a dc::Buffer or a std::array and use that");
     } else if (const ConstantArrayType* array = context_.getAsConstantArrayType(type)) {
       const QualType element = array->getElementType();

@@ -82,6 +82,11 @@ Parts with_overflow(ir::Builder& b, const llvm::BinaryOpIntrinsic& call, Node* x
 Parts Importer::intrinsic(const llvm::IntrinsicInst& call) {
   const auto id = call.getIntrinsicID();
   if (id == Intrinsic::assume) return {};
+  if (llvm::isa<llvm::ConstrainedFPIntrinsic>(call)) {
+    refuse(call,
+           "is built with -frounding-math or a strict floating-point model, but kernels always round to nearest; drop "
+           "that flag for this file");
+  }
   if (id == Intrinsic::vastart)
     refuse(call, "reads the arguments of a function that takes '...'; use a variadic template");
   if (id == Intrinsic::stacksave)

@@ -44,6 +44,7 @@ Pieces Importer::pieces(llvm::Type* type) {
 Parts Importer::parts(const llvm::Value* value) {
   if (value->getType()->isPointerTy()) return {address(pointer(value))};
   if (const auto* constant = llvm::dyn_cast<llvm::Constant>(value)) return constant_parts(*constant);
+  if (!values_.contains(value)) refuse(*current_, "uses a feature that devices lack; use plain C++ instead");
   return values_.at(value);
 }
 

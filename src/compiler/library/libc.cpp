@@ -28,9 +28,10 @@ struct Format<double> {
     return __builtin_##name(x, rest...);                                  \
   }
 OVERLOAD(atan2)
-OVERLOAD(copysign) OVERLOAD(cos) OVERLOAD(cosh) OVERLOAD(exp) OVERLOAD(fabs) OVERLOAD(fmax) OVERLOAD(fmod)
-    OVERLOAD(hypot) OVERLOAD(log) OVERLOAD(pow) OVERLOAD(remainder) OVERLOAD(rint) OVERLOAD(round) OVERLOAD(sin)
-        OVERLOAD(sinh) OVERLOAD(sqrt) OVERLOAD(tanh) OVERLOAD(trunc)
+OVERLOAD(copysign)
+OVERLOAD(cos) OVERLOAD(cosh) OVERLOAD(exp) OVERLOAD(fabs) OVERLOAD(fmax) OVERLOAD(fmod) OVERLOAD(hypot) OVERLOAD(log)
+    OVERLOAD(pow) OVERLOAD(remainder) OVERLOAD(rint) OVERLOAD(round) OVERLOAD(sin) OVERLOAD(sinh) OVERLOAD(sqrt)
+        OVERLOAD(tanh) OVERLOAD(trunc)
 
             template <class T>
             constexpr T infinity = __builtin_inff();
@@ -231,6 +232,20 @@ FLOAT_FUNCTIONS(double, , dc)
 int dc_libc_abs(int x) { return __builtin_abs(x); }
 long dc_libc_labs(long x) { return __builtin_labs(x); }
 long dc_libc_llabs(long x) { return __builtin_labs(x); }
+
+// Under -fno-builtin even these are calls.
+void* dc_libc_memcpy(void* to, const void* from, Size size) { return __builtin_memcpy(to, from, size); }
+void* dc_libc_memmove(void* to, const void* from, Size size) { return __builtin_memmove(to, from, size); }
+void* dc_libc_memset(void* to, int byte, Size size) { return __builtin_memset(to, byte, size); }
+
+// _FORTIFY_SOURCE calls these. Every access is checked anyway.
+void* dc_libc___memcpy_chk(void* to, const void* from, Size size, Size /*room*/) {
+  return __builtin_memcpy(to, from, size);
+}
+void* dc_libc___memmove_chk(void* to, const void* from, Size size, Size /*room*/) {
+  return __builtin_memmove(to, from, size);
+}
+void* dc_libc___memset_chk(void* to, int byte, Size size, Size /*room*/) { return __builtin_memset(to, byte, size); }
 
 int dc_libc_memcmp(const unsigned char* a, const unsigned char* b, Size size) {
   for (Size i = 0; i < size; ++i) {

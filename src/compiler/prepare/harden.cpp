@@ -51,6 +51,7 @@ std::optional<std::string> fault_reason(const CallBase& call) {
   };
   if (name == "__assert_fail") return "assertion '" + text(0) + "' failed";
   if (name.starts_with("_ZSt21__glibcxx_assert_fail")) return "assertion '" + text(3) + "' failed";
+  if (name.contains("_Error_formatter")) return "a check of the debug-mode standard library failed";
   if (name == "__cxa_allocate_exception") return describe_throw(call);
   if (name == "abort" || name == "_ZSt9terminatev" || name == "llvm.trap" || name == "llvm.ubsantrap") return "aborted";
   if (name.starts_with("_ZSt") && name.contains("__throw_")) {

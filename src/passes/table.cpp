@@ -9,7 +9,6 @@
 #include "passes/lower_faults.hpp"
 #include "passes/narrow_integers.hpp"
 #include "passes/simplify.hpp"
-#include "passes/unroll.hpp"
 
 namespace dc::passes {
 namespace {
@@ -23,7 +22,6 @@ constexpr std::array table{
     NamedPass{"narrow-integers", [](const Function& fn) { return narrow_integers(fn, ir::Type::I8); }},
     NamedPass{"version-loops", version_loops},
     NamedPass{"combine-accesses", combine_accesses},
-    NamedPass{"unroll", unroll},
     NamedPass{"lower-faults", lower_faults},
     NamedPass{"converge-loops", [](const Function& fn) { return converge(fn, Convergence::Loops); }, true},
     NamedPass{"converge-threads", [](const Function& fn) { return converge(fn, Convergence::Threads); }, true},

@@ -44,6 +44,10 @@ constexpr std::string_view to_half = R"(u16 dc_to_half(f32 x) {
 }
 )";
 
+// PoCL 3.1 stops one step short of 1 (the conformance test FloatMath).
+constexpr std::string_view float_tanh =
+    "f32 dc_tanh(f32 x) { return fabs(x) > 10.0f ? copysign(1.0f, x) : tanh(x); }\n";
+
 constexpr std::string_view base_atomics = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n";
 constexpr std::string_view extended_atomics = "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n";
 
@@ -88,6 +92,8 @@ constexpr auto rules = std::to_array<Rule>({
     {Bitcast, "as_double($0)", types(F64)},
     {Bitcast, "as_uint($0)", types(I32)},
     {Bitcast, "as_ulong($0)", types(I64)},
+
+    {.op = Tanh, .text = "dc_tanh($0)", .result = types(F32), .helper = float_tanh},
 
     atomic_32(AtomicOp::exchange, "atomic_xchg(&$l, $1)"),
     atomic_32(AtomicOp::add, "atomic_add(&$l, $1)"),

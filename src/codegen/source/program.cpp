@@ -14,7 +14,6 @@
 #include "passes/hoist_checks.hpp"
 #include "passes/lower_faults.hpp"
 #include "passes/simplify.hpp"
-#include "passes/unroll.hpp"
 
 namespace dc::source {
 namespace {
@@ -118,8 +117,7 @@ Lowered lower(const Function& kernel, const Target& target) {
     bodies.push_back(finish(passes::converge(fn, passes::Convergence::Threads), target));
   } else {
     bodies.push_back(finish(assign_items(fn), target));
-    const Function straight =
-        passes::gather_jumps(passes::lower_faults(simplify(passes::unroll(kernel))), passes::Convergence::Threads);
+    const Function straight = passes::gather_jumps(passes::lower_faults(kernel), passes::Convergence::Threads);
     if (std::optional<Coarsened> wide = coarsen(straight, target.subgroup_size)) {
       bodies.push_back(finish(std::move(wide->fn), target));
       program.entries.push_back({program.entries[0].name + "_wide", wide->items_per_thread});

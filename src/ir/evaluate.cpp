@@ -62,6 +62,12 @@ Bits integer(Op op, Type type, Bits a, Bits b) {
   }
 }
 
+Bits byte_dot(Bits bytes, Bits weights) {
+  Bits sum = 0;
+  for (unsigned at = 0; at < 32; at += 8) sum += truncate(bytes >> at, Type::I8) * sign_extend(weights >> at, Type::I8);
+  return sum;
+}
+
 template <class T>
 T real(Op op, T a, T b, T c) {
   switch (op) {
@@ -181,6 +187,7 @@ std::uint64_t evaluate(Op op, Type type, Type operand_type, std::span<const std:
     }
     case Signature::Convert: return truncate(convert(op, type, operand_type, a), type);
     default:
+      if (op == Op::ByteDot) return truncate(byte_dot(a, b) + c, type);
       if (op != Op::Select) not_evaluable(op);
       return a != 0 ? b : c;
   }

@@ -5,6 +5,7 @@
 #include "ir/rewriter.hpp"
 #include "passes/combine_accesses.hpp"
 #include "passes/converge.hpp"
+#include "passes/defer_checks.hpp"
 #include "passes/hoist_checks.hpp"
 #include "passes/lower_faults.hpp"
 #include "passes/narrow_integers.hpp"
@@ -22,6 +23,7 @@ constexpr std::array table{
     NamedPass{"narrow-integers", [](const Function& fn) { return narrow_integers(fn, ir::Type::I8); }},
     NamedPass{"version-loops", version_loops},
     NamedPass{"combine-accesses", combine_accesses},
+    NamedPass{"defer-checks", defer_checks},
     NamedPass{"lower-faults", lower_faults},
     NamedPass{"converge-loops", [](const Function& fn) { return converge(fn, Convergence::Loops); }, true},
     NamedPass{"converge-threads", [](const Function& fn) { return converge(fn, Convergence::Threads); }, true},

@@ -96,6 +96,25 @@ TEST_P(Conformance, AssertAndThrowFault) {
   expect_fault("");
 }
 
+TEST_P(Conformance, AGatherInALoopNamesItsFirstBadIndex) {
+  std::vector<int> places = random_ints(200, 0, 9);
+  places[150] = 77;
+  places[152] = -1;
+  const Buffer at(places);
+  const Buffer starts(std::vector{0, 3, 140, 200});
+  const Buffer x(std::vector<int>(10, 2));
+  const Buffer<int> sums(3);
+  const auto gather = [=](std::size_t row) {
+    int sum = 0;
+    for (int k = starts[row], end = starts[row + 1]; k < end; ++k) sum += x[at[k]];
+    sums[row] = sum;
+  };
+  device().for_each(2, gather);
+  EXPECT_THAT(sums.to_vector(), testing::ElementsAre(6, 274, 0));
+  device().for_each(3, gather);
+  expect_fault("index 77", 6);
+}
+
 TEST_P(Conformance, OneOfManyFaultsIsReportedWhole) {
   const Buffer<int> x(1);
   const std::size_t n = is_slow() ? 1000 : 1U << 22U;

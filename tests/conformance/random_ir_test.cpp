@@ -8,8 +8,6 @@
 namespace dc::test {
 namespace {
 
-constexpr std::uint32_t seeds_per_run = 24;
-
 /// Launches IR as if the plugin had embedded it.
 Workload run(const Device& device, const ir::Function& fn, Workload work, std::uint32_t seed) {
   const std::string text = ir::print(fn);
@@ -46,12 +44,10 @@ Workload run(const Device& device, const ir::Function& fn, Workload work, std::u
   return work;
 }
 
-// For more, run with --gtest_repeat=N --gtest_shuffle.
 TEST_P(Conformance, RandomIrAgreesWithTheInterpreter) {
   DC_SKIP_IF(info().capabilities.host_memory, "a compiler at run time");
   DC_NEEDS(f64);
-  const auto first = GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() * seeds_per_run : 0;
-  for (std::uint32_t seed = first; seed < first + seeds_per_run; ++seed) {
+  for (const std::uint32_t seed : seeds(24)) {
     const ir::Kind kind = seed % 3 == 0 ? ir::Kind::ForEach : ir::Kind::Grid;
     const ir::Function fn = random_kernel(seed, kind);
     Workload expected(seed, kind);

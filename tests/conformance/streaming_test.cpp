@@ -60,6 +60,13 @@ TEST_P(Conformance, StreamsOfRecords) {
   });
 }
 
+TEST_P(Conformance, WeightedSumsOfBytes) {
+  const int n = many(info()) + 3;
+  expect_as_a_plain_loop<std::uint8_t, int>(device(), n, 3 * n, [](auto* in, auto* out, int i, int) {
+    out[i] = (77 * in[3 * i]) + (150 * in[(3 * i) + 1]) - (2 * ((100 * in[(3 * i) + 2]) - i)) + (1000 * in[3 * i]);
+  });
+}
+
 TEST_P(Conformance, StreamsWithBranchesOnData) {
   const int n = many(info()) + 5;
   expect_as_a_plain_loop<int, int>(device(), n, n,

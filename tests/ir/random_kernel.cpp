@@ -1,6 +1,9 @@
 #include "random_kernel.hpp"
 
+#include <gtest/gtest.h>
+
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "ir/builder.hpp"
@@ -133,8 +136,27 @@ class Generator {
       return;
     }
     index = b_.with(Op::Add, b_.resize(index, Type::I64), can_fault_ ? pick(3) : 0);
+    scope_.push_back({checked_load(index), false});
+  }
+
+  Node* checked_load(Node* index) {
     b_.emit(Op::Check, Type::Void, {index, b_.emit(Op::Argument, Type::I64, {}, 8)}, 0);
-    scope_.push_back({b_.load(Type::I32, input, index), false});
+    return b_.load(Type::I32, input, index);
+  }
+
+  /// A loop that only reads, with limits from data, as in a sparse matrix product.
+  void gather() {
+    const auto below = [&](Node* x, std::int64_t limit) { return b_.resize(b_.with(Op::URem, x, limit), Type::I64); };
+    Node* first = below(value(), 58);
+    Node* end = b_.add(first, below(value(), can_fault_ ? 9 : 7));
+    Node* loop = b_.construct(Op::Loop, {first, b_.i32(0)}, {Type::I32});
+    b_.fill(loop, 0, [&] {
+      Node* k = loop->params[0];
+      b_.when(b_.apply(Op::SLe, {end, k}), [&] { b_.exit(loop, {loop->params[1]}); });
+      Node* term = checked_load(below(checked_load(k), can_fault_ ? 65 : 64));
+      b_.repeat(loop, {b_.with(Op::Add, k, 1), b_.add(loop->params[1], term)});
+    });
+    scope_.push_back({loop->results[0], false});
   }
 
   Node* meeting() {
@@ -209,7 +231,7 @@ class Generator {
             {pick(4) == 0 ? float_expression(operands[0], operands[1]) : integer_expression(operands[0], operands[1]),
              uniform});
       } else if (choice == 3) {
-        access();
+        pick(4) == 0 ? gather() : access();
       } else if (choice < 6 && fn_.kind == ir::Kind::Grid) {
         scope_.push_back({meeting(), false});
       } else if (choice > 6) {
@@ -233,6 +255,13 @@ class Generator {
 };
 
 }  // namespace
+
+std::vector<std::uint32_t> seeds(std::uint32_t count) {
+  std::vector<std::uint32_t> all(count);
+  std::iota(all.begin(), all.end(),
+            GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() * count : 0);
+  return all;
+}
 
 ir::Function random_kernel(std::uint32_t seed, ir::Kind kind) { return Generator(seed, kind).run(); }
 

@@ -9,6 +9,9 @@
 
 namespace dc::test {
 
+/// Seeds from 0 on. With --gtest_shuffle they start elsewhere, so --gtest_repeat=N then tries N times as many.
+std::vector<std::uint32_t> seeds(std::uint32_t count);
+
 /// A kernel without races whose result the IR defines exactly. It has nested constructs with uniform and divergent
 /// jumps, and for a grid, meetings anywhere. One in four can fault. Its roots are those of `Workload`.
 ir::Function random_kernel(std::uint32_t seed, ir::Kind kind);

@@ -1,15 +1,15 @@
 // Random IR must verify after each pass, survive print and parse, and keep its result.
 #include <gtest/gtest.h>
 
+#include "ir/interpreter.hpp"
 #include "ir/text.hpp"
 #include "ir/verify.hpp"
+#include "passes/hoist_checks.hpp"
 #include "passes/table.hpp"
 #include "random_kernel.hpp"
 
 namespace dc::test {
 namespace {
-
-constexpr std::uint32_t seeds_per_run = 300;
 
 void expect_same(const ir::Function& fn, Workload work, const Workload& expected) {
   ir::verify(fn);
@@ -23,11 +23,8 @@ void expect_same(const ir::Function& fn, Workload work, const Workload& expected
   ASSERT_EQ(work.output, expected.output) << text;
 }
 
-// For more, run with --gtest_repeat=N --gtest_shuffle.
 TEST(RandomIr, EachPassKeepsTheResult) {
-  const bool shuffled = GTEST_FLAG_GET(shuffle);
-  const auto first = shuffled ? testing::UnitTest::GetInstance()->random_seed() * seeds_per_run : 0;
-  for (std::uint32_t seed = first; seed < first + seeds_per_run; ++seed) {
+  for (const std::uint32_t seed : seeds(300)) {
     const ir::Kind kind = seed % 3 == 0 ? ir::Kind::ForEach : ir::Kind::Grid;
     const ir::Function fn = random_kernel(seed, kind);
     const Workload work(seed, kind);
@@ -39,6 +36,24 @@ TEST(RandomIr, EachPassKeepsTheResult) {
       ASSERT_NO_FATAL_FAILURE(expect_same(pass.run(fn), work, expected));
     }
   }
+}
+
+TEST(RandomIr, TheFastVersionAgreesWhereItsGuardHolds) {
+  std::size_t held = 0;
+  for (const std::uint32_t seed : seeds(300)) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    const ir::Kind kind = seed % 2 == 0 ? ir::Kind::ForEach : ir::Kind::Grid;
+    const ir::Function fn = random_kernel(seed, kind);
+    const Workload work(seed, kind);
+    Workload expected = work;
+    expected.interpret(fn);
+    const auto [guard, fast] = passes::hoist_checks(fn);
+    ir::verify(guard);
+    if (ir::interpret_helper(guard, {}, work.launch(), {{}, work.extent}) == 0) continue;
+    ++held;
+    ASSERT_NO_FATAL_FAILURE(expect_same(fast, work, expected));
+  }
+  EXPECT_GT(held, 150);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // A subgroup whose threads all pass the trace's test runs the wide path. Any other runs the same items one by one, with
 // adjacent threads on adjacent items, so a border or a misaligned buffer costs no more than it would have anyway.
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "codegen/source/for_each.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 using namespace ir;
 
-constexpr std::uint64_t max_thread_bytes = 128;  ///< In one stream.
+constexpr std::uint64_t max_stride_bytes = 128;
 constexpr std::size_t max_thread_ops = 2000;
 
 bool is_plain(const Function& fn, const Node* node) {
@@ -27,23 +28,24 @@ class Coarsener : public ItemRewriter {
   Coarsener(const Function& fn, unsigned items)
       : ItemRewriter(fn), items_(items), first_(first_item()), trace_(fn, b, first_, items), values_(fn.node_count()) {}
 
-  /// How many items make the widest stream's accesses whole; 0 if that would not pay.
+  /// How many items fill one access of the widest stream; 0 if that would not pay.
   unsigned best_items() {
     if (!trace_.found()) return 0;
-    std::uint64_t unit = 0;
     std::uint64_t widest = 0;
+    std::uint64_t narrowest_value = widest_access_bytes;
     std::size_t ops = 0;
     for (const Node* node : trace_.rest()) {
       ops += info(node->op).signature == Signature::Math ? 20 : 1;
       const std::uint64_t bytes = accesses_memory(node->op) ? stride(*node) : 0;
       if (bytes == 0 && node->op == Op::Store) return 0;
-      if (bytes != 0) unit = std::max(unit, std::gcd(bytes, widest_access_bytes));
+      if (bytes != 0) narrowest_value = std::min<std::uint64_t>(narrowest_value, size_bytes(accessed_type(*node)));
       widest = std::max(widest, bytes);
     }
-    if (unit == 0) return 0;
-    auto items = static_cast<unsigned>(widest_access_bytes / unit);
-    while (items * widest > max_thread_bytes || items * ops > max_thread_ops) items /= 2;
-    return items;
+    if (widest == 0) return 0;
+    // Threads that lie further apart than one access would each write a part of a sector of memory, which is slower.
+    auto items = static_cast<unsigned>(std::bit_floor(std::max<std::uint64_t>(widest_access_bytes / widest, 1)));
+    while (items * ops > max_thread_ops) items /= 2;
+    return items > 1 || std::gcd(widest, widest_access_bytes) > narrowest_value ? items : 0;
   }
 
   Function build(std::int64_t subgroup_size) {
@@ -75,7 +77,7 @@ class Coarsener : public ItemRewriter {
     }
     std::uint64_t step = 0;
     for (const Trace::Term& term : trace_.terms(node.operands[0])) step = std::max<std::uint64_t>(step, term.step);
-    return step * node.access.scale <= max_thread_bytes ? step * node.access.scale : 0;
+    return step * node.access.scale <= max_stride_bytes ? step * node.access.scale : 0;
   }
 
   /// Of the first item's element, in every thread.

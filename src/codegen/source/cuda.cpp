@@ -43,6 +43,12 @@ constexpr std::string_view to_half = R"(DC_FUNCTION u16 dc_to_half(f32 x) {
 }
 )";
 
+constexpr std::string_view byte_dot = R"(DC_FUNCTION u32 dc_byte_dot(u32 bytes, u32 weights, u32 sum) {
+  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(bytes), "r"(weights));
+  return sum;
+}
+)";
+
 constexpr Types words = types(I32, I64);
 
 constexpr Rule fast(ir::Op op, std::string_view text) { return {op, text, types(F32), any_type, Rule::fast_math}; }
@@ -63,6 +69,7 @@ constexpr auto rules = std::to_array<Rule>({
     {PopCount, "($T)__popc($0)"},
     {LeadingZeros, "($T)__clz($s0)", types(I32)},
     {LeadingZeros, "($T)__clzll($s0)", types(I64)},
+    {.op = ByteDot, .text = "dc_byte_dot($0, $1, $2)", .level = 61, .helper = byte_dot},
 
     {FToS, "($T)__float2int_rz($0)", types(I32), types(F32)},
     {FToS, "($T)__float2ll_rz($0)", types(I64), types(F32)},
@@ -125,6 +132,7 @@ constinit const Dialect cuda{
     .table = "static __device__ const",
     .vector = "{}{{{}}}",
     .vote = "__syncthreads_or",
+    .unroll = "#pragma unroll",
     .passes_offsets = false,
     .group_memory_parameter = {},
     .group_memory_declaration = "extern __shared__ u32x4 group_memory[];",

@@ -91,4 +91,11 @@ const Rule* find_rule(const Target& target, const ir::Node& node, bool fast_math
   return is_function ? &functions[node.operands.size() - 1] : nullptr;
 }
 
+bool has_op(const Target& target, ir::Op op, ir::Type type) {
+  ir::Node node;
+  node.op = op;
+  node.type = type;
+  return find_rule(target, node) != nullptr;
+}
+
 }  // namespace dc::source

@@ -55,6 +55,7 @@ struct Dialect {
   std::string_view table;   ///< What a table's declaration starts with.
   std::string_view vector;  ///< A value, from its type and its elements.
   std::string_view vote;    ///< A barrier that says whether any item passed true. Empty if there is none.
+  std::string_view unroll;  ///< A line that takes a count and comes before a loop. Empty if there is none.
   /// If a parameter cannot point into an allocation, an offset follows each.
   bool passes_offsets;
   /// One of these declares `group_memory`.
@@ -88,5 +89,8 @@ struct Unsupported : std::runtime_error {
 
 /// Null if the target cannot write this op as it is.
 const Rule* find_rule(const Target& target, const ir::Node& node, bool fast_math = false);
+
+/// Whether the target has an op that needs no more than its type to be known.
+bool has_op(const Target& target, ir::Op op, ir::Type type);
 
 }  // namespace dc::source

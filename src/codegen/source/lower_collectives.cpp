@@ -93,10 +93,7 @@ class CollectiveLowering : public Rewriter {
   }
 
   Node* subgroup_sum(Node* x) {
-    Node native;
-    native.op = Op::SubgroupSum;
-    native.type = x->type;
-    if (find_rule(target_, native) != nullptr) return b.apply(Op::SubgroupSum, {x});
+    if (has_op(target_, Op::SubgroupSum, x->type)) return b.apply(Op::SubgroupSum, {x});
     Node* choice = b.construct(Op::If, {b.with(Op::Eq, run_length(), width_)}, {x->type});
     b.fill(choice, 0, [&] {
       Node* total = x;

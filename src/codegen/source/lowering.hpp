@@ -20,6 +20,9 @@ ir::Function lower_atomics(const ir::Function& fn, const Target& target);
 /// Afterwards each access is aligned to its whole size, a power of two, and a wide one moves values of 32 or 64 bits.
 ir::Function lower_accesses(const ir::Function& fn);
 
+/// Takes weighted sums of a word's bytes, as in an image filter, without unpacking them. Leaves dead code.
+ir::Function use_byte_dots(const ir::Function& fn);
+
 /// Makes division total, and writes the conversions and bit counts that the target lacks.
 ir::Function lower_arithmetic(const ir::Function& fn, const Target& target);
 

@@ -140,6 +140,7 @@ constinit const Dialect opencl{
     .table = "__constant",
     .vector = "({})({})",
     .vote = {},
+    .unroll = {},
     .passes_offsets = true,
     .group_memory_parameter = "__local u32x4* group_memory",
     .group_memory_declaration = {},

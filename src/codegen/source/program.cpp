@@ -10,6 +10,7 @@
 #include "ir/verify.hpp"
 #include "passes/combine_accesses.hpp"
 #include "passes/converge.hpp"
+#include "passes/defer_checks.hpp"
 #include "passes/gather_jumps.hpp"
 #include "passes/hoist_checks.hpp"
 #include "passes/lower_faults.hpp"
@@ -43,6 +44,7 @@ Function finish(Function fn, const Target& target) {
   fn = lower_collectives(fn, target);
   fn = simplify(fn);
   fn = lower_accesses(fn);
+  if (has_op(target, Op::ByteDot, Type::I32)) fn = use_byte_dots(fn);
   fn = lower_arithmetic(fn, target);
   return passes::remove_dead_code(fn);
 }
@@ -102,7 +104,8 @@ bool Interface::has(Pointer::Kind kind) const {
 
 Lowered lower(const Function& kernel, const Target& target) {
   check_support(kernel, target);
-  const Function fn = passes::lower_faults(combine_accesses(lower_lanes(passes::version_loops(kernel), target)));
+  const Function fn =
+      passes::lower_faults(combine_accesses(lower_lanes(passes::defer_checks(passes::version_loops(kernel)), target)));
   Program program{.kernel_name = fn.name,
                   .source = {},
                   .kind = fn.kind,

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "codegen/source/printer.hpp"
+#include "codegen/source/unrolling.hpp"
 
 namespace dc::source {
 namespace {
@@ -144,6 +145,10 @@ class StatementPrinter {
                        values_.use(*node.operands[value->immediate])));
     }
     if (resume_labels_.contains(&node)) line(resume_labels_[&node] + ':');
+    if (const unsigned turns = node.op == Op::Loop && !dialect_.unroll.empty() ? turns_to_unroll(node) : 0;
+        turns != 0) {
+      line(fmt::format("{} {}", dialect_.unroll, turns));
+    }
     if (node.op == Op::If) {
       line(fmt::format("if ({}) {{", values_.use(*node.operands[0])), node.location);
     } else {

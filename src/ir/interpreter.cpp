@@ -229,7 +229,7 @@ class Interpreter {
     switch (node.op) {
       case Op::Argument: return argument(node.immediate, node.type);
       case Op::LocalId: return item.local[axis];
-      case Op::GroupSize: return group_size_[axis];
+      case Op::GroupSize: return launch_.group_size[axis];
       case Op::Extent: return launch_.extent[axis];
       case Op::SharedBytes: return launch_.shared_bytes;
       case Op::Lane: return item.linear % subgroup_size_;

@@ -24,7 +24,7 @@ endif()
 execute_process(COMMAND ${GNU_CXX} -print-file-name=libgomp.a OUTPUT_VARIABLE gomp OUTPUT_STRIP_TRAILING_WHITESPACE)
 target_link_libraries(dotcompute-bench PRIVATE ${gomp} Threads::Threads)
 
-find_program(ISPC ispc PATHS ${DOTCOMPUTE_TOOLS_DIR}/ispc/bin /opt/ispc/bin)
+find_program(ISPC ispc PATHS ${DOTCOMPUTE_TOOLS_DIR}/ispc/bin)
 if(ISPC)
   foreach(target IN LISTS ispc_targets)
     string(REPLACE - _ name ${target})

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <thread>
 
 #ifdef __x86_64__
@@ -69,10 +70,20 @@ abi::Isa parse_isa(std::string_view name) {
   return isa;
 }
 
+/// A container may see every core but be allowed the time of a few, and more threads than that only get throttled.
+std::size_t quota_cores() {
+  std::size_t quota = 0;
+  std::size_t period = 0;
+  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
+  return period != 0 ? runtime::divide_up(quota, period) : most_threads;
+}
+
 std::size_t available_threads() {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<std::size_t>(CPU_COUNT(&allowed));
-  return std::max(1U, std::thread::hardware_concurrency());
+  const bool has_mask = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  const std::size_t cores =
+      has_mask ? static_cast<std::size_t>(CPU_COUNT(&allowed)) : std::thread::hardware_concurrency();
+  return std::max<std::size_t>(1, std::min(cores, quota_cores()));
 }
 
 struct Settings {

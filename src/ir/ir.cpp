@@ -57,6 +57,10 @@ bool is_commutative(Op op) {
          op == UMin || op == UMax || op == Eq || op == Ne;
 }
 
+bool is_cheap(Op op) {
+  return is_pure(op) && !is_division(op) && op != Op::FDiv && op != Op::Sqrt && info(op).signature != Signature::Math;
+}
+
 Op negated(Op comparison) {
   switch (comparison) {
     case Op::Eq: return Op::Ne;

@@ -67,6 +67,9 @@ inline bool is_terminator(Op op) { return info(op).effects == Effects::Terminato
 inline bool accesses_memory(Op op) { return op >= Op::Load && op <= Op::CompareExchange; }
 inline bool is_atomic(Op op) { return op >= Op::AtomicLoad && op <= Op::CompareExchange; }
 inline bool writes_memory(Op op) { return accesses_memory(op) && op >= Op::Store && op != Op::AtomicLoad; }
+inline bool is_division(Op op) { return op >= Op::SDiv && op <= Op::URem; }
+/// A pure op that takes a cycle or two, and so is better run for nothing than branched around.
+bool is_cheap(Op op);
 bool is_commutative(Op op);
 /// The integer comparison that, with its operands swapped, is true when `comparison` is false.
 Op negated(Op comparison);

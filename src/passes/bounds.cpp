@@ -312,7 +312,7 @@ void Bounds::hoist_index(const Node* index) {
   const Interval range = unrefined(index, Facts::last_branch(facts_.at(index)));
   if (!range.closed()) return;
   require(range.valid, facts_.at(index));
-  small_.push_back(index);
+  small_.push_back({index, {-small_limits::count, small_limits::count}});
   if (is_fixed) return;
   if (is_step) exact_.insert(index);
   if (const auto step = index->op == Op::Param ? step_of(index, facts_) : std::nullopt) {
@@ -324,6 +324,19 @@ void Bounds::hoist_index(const Node* index) {
   }
   for (const Node* operand : index->operands) {
     if (index->op != Op::URem && index->op != Op::And && index->op != Op::Select) hoist_index(operand);
+  }
+}
+
+void Bounds::hoist_size(const Node* user) {
+  const bool is_unsigned = user->op == Op::UDiv || user->op == Op::URem || user->op == Op::UMin ||
+                           user->op == Op::UMax || user->op == Op::ULt || user->op == Op::ULe;
+  if (!is_unsigned || user->operands[0]->type != Type::I64) return;
+  for (const std::size_t side : {0, 1}) {
+    const Node* size = user->operands[side];
+    const Node* other = user->operands[1 - side];
+    if (size->op != Op::Argument || invariant(other) != nullptr || !at(other, facts_.at(user)).closed()) continue;
+    require(b_.with(Op::ULe, invariant(size), small_limits::count), scope_.entry);
+    small_.push_back({size, {0, small_limits::count}});
   }
 }
 

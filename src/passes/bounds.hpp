@@ -5,7 +5,7 @@
 #include <set>
 
 #include "ir/builder.hpp"
-#include "passes/facts.hpp"
+#include "passes/ranges.hpp"
 
 namespace dc::passes {
 
@@ -43,10 +43,12 @@ class Bounds {
   bool hoist(const ir::Node* check);
   /// Makes the test show that an index does not wrap, if it can.
   void hoist_index(const ir::Node* index);
+  /// If `user` compares or divides an index by a `size_t` argument, makes the test show that the argument is small.
+  void hoist_size(const ir::Node* user);
 
   [[nodiscard]] ir::Node* test() const { return test_; }
   /// When the test passes, these fit in an i32 and, if `never_wraps`, are computed without overflow.
-  [[nodiscard]] const std::vector<const ir::Node*>& small() const { return small_; }
+  [[nodiscard]] const std::vector<KnownRange>& small() const { return small_; }
   [[nodiscard]] bool never_wraps(const ir::Node* node) const { return exact_.contains(node); }
 
  private:
@@ -72,7 +74,7 @@ class Bounds {
   std::map<Place, Node*> unreachable_;
   std::set<const Node*> required_;
   std::set<const Node*> exact_;
-  std::vector<const Node*> small_;
+  std::vector<KnownRange> small_;
 };
 
 /// The scope of a whole box of a launch, for a helper that is called as a guard is.

@@ -110,6 +110,7 @@ GuardedKernel hoist_checks(const Function& fn) {
   std::set<const Node*> hoisted;
   walk(kernel.body, [&](const Node* node) {
     if (is_check(node) && bounds.hoist(node)) hoisted.insert(node);
+    bounds.hoist_size(node);
     if (accesses_memory(node->op)) bounds.hoist_index(node->operands[0]);
   });
   b.emit(Op::Return, Type::Void, {b.both(launch_is_small(b, fn), bounds.test())});

@@ -40,8 +40,8 @@ bool is_modular(Op op) {
 
 class Narrower : public Rewriter {
  public:
-  Narrower(const Function& fn, Type narrowest, const std::vector<const Node*>& small)
-      : Rewriter(fn), facts_(fn), ranges_(fn, facts_, small), narrowest_(narrowest) {}
+  Narrower(const Function& fn, Type narrowest, const std::vector<KnownRange>& known)
+      : Rewriter(fn), facts_(fn), ranges_(fn, facts_, known), narrowest_(narrowest) {}
 
  private:
   Node* rewrite(const Node& node) override {
@@ -174,8 +174,8 @@ class Narrower : public Rewriter {
 
 }  // namespace
 
-Function narrow_integers(const Function& fn, Type narrowest, const std::vector<const Node*>& small) {
-  return Narrower(fn, narrowest, small).run();
+Function narrow_integers(const Function& fn, Type narrowest, const std::vector<KnownRange>& known) {
+  return Narrower(fn, narrowest, known).run();
 }
 
 }  // namespace dc::passes

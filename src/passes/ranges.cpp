@@ -115,9 +115,9 @@ Range Range::of(Type type) {
   return {-most - 1, most};
 }
 
-Ranges::Ranges(const Function& fn, const Facts& facts, const std::vector<const Node*>& small)
+Ranges::Ranges(const Function& fn, const Facts& facts, const std::vector<KnownRange>& known)
     : fn_(fn), facts_(facts), ranges_(fn.node_count()) {
-  for (const Node* node : small) set(node, {-small_limits::count, small_limits::count});
+  for (const auto& [value, range] : known) set(value, range);
   // The first pass knows nothing of a loop's parameters. Each later one starts them from what the last one found.
   const bool has_loops = contains(fn.body, [](const Node* node) { return node->op == Op::Loop; });
   for (int pass = 0; pass < (has_loops ? 3 : 1); ++pass) visit(fn.body, pass == 0);

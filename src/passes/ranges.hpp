@@ -14,12 +14,17 @@ struct Range {
   [[nodiscard]] bool is_point() const { return low == high; }
 };
 
+/// What a guard has shown of a value.
+struct KnownRange {
+  const ir::Node* value;
+  Range range;
+};
+
 /// Finds a range for each integer and bool of a function, from the ops, the branches and checks on the way, and the
 /// way that loops count.
 class Ranges {
  public:
-  /// `small` lists nodes that are otherwise known to fit in an i32.
-  Ranges(const ir::Function& fn, const Facts& facts, const std::vector<const ir::Node*>& small = {});
+  Ranges(const ir::Function& fn, const Facts& facts, const std::vector<KnownRange>& known = {});
 
   /// The range wherever the value is visible.
   [[nodiscard]] Range of(const ir::Node* value) const;

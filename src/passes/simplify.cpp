@@ -13,11 +13,6 @@ using namespace ir;
 /// Running this many cheap ops for nothing costs less than a branch.
 constexpr std::size_t most_speculated = 6;
 
-bool is_cheap(const Node* node) {
-  const bool divides = (node->op >= Op::SDiv && node->op <= Op::URem) || node->op == Op::FDiv || node->op == Op::Sqrt;
-  return is_pure(node->op) && !divides && info(node->op).signature != Signature::Math;
-}
-
 bool falls_out(const Region& region, const Node& construct) {
   return region.back()->op == Op::Exit && region.back()->target == &construct;
 }
@@ -104,7 +99,8 @@ class Simplifier : public Rewriter {
     }
 
     const auto is_small = [&](const Region& side) {
-      return falls_out(side, node) && std::all_of(side.begin(), side.end() - 1, is_cheap);
+      return falls_out(side, node) &&
+             std::all_of(side.begin(), side.end() - 1, [](const Node* inner) { return is_cheap(inner->op); });
     };
     if (node.regions[0].size() + node.regions[1].size() > most_speculated + 2 ||
         !std::ranges::all_of(node.regions, is_small)) {

@@ -1,3 +1,5 @@
+#include <llvm/Support/SaveAndRestore.h>
+
 #include "codegen/simd/emitter.hpp"
 
 namespace dc::simd {
@@ -87,10 +89,10 @@ Value* compare_exchange(Vectors& v, Value* address, Value* expected, Value* valu
 
 }  // namespace
 
-/// One item's atomic op. A group runs on one thread, so only buffers need the processor's atomics.
-Value* Emitter::atomic_at(const Node& atomic, Value* address, const Values& operands) {
+/// One item's atomic op. Only memory that `is_shared` with other threads needs the processor's atomics.
+Value* Emitter::atomic_at(const Node& atomic, Value* address, const Values& operands, bool is_shared) {
   llvm::Type* type = v_.scalar_type(ir::accessed_type(atomic));
-  const bool is_shared = fn_.roots[atomic.access.root].space == ir::Space::Global;
+
   const AtomicOrdering ordering = is_shared ? ordering_of(atomic) : AtomicOrdering::NotAtomic;
   const AtomicOp op = atomic.atomic.op;
   const auto load = [&](AtomicOrdering order) {
@@ -142,6 +144,19 @@ void Emitter::emit_atomic(const Node& atomic) {
     if (atomic.atomic.order != abi::Order::relaxed) v_.CreateFence(ordering_of(atomic));
     return;
   }
+  const std::uint32_t root = atomic.access.root;
+  const auto total =
+      std::ranges::find(body_.totals, root, [](const Total& candidate) { return candidate.update->access.root; });
+  if (total == body_.totals.end()) return emit_update(atomic, fn_.roots[root].space == ir::Space::Global);
+  const auto update_copy = [&] {
+    const llvm::SaveAndRestore redirected(
+        roots_[root], v_.CreatePtrAdd(function_.getArg(scratch_parameter), v_.getInt64(total->offset)));
+    return emit_update(atomic, false), Values();
+  };
+  v_.usually(own_totals_.at(root), update_copy, [&] { return emit_update(atomic, true), Values(); });
+}
+
+void Emitter::emit_update(const Node& atomic, bool is_shared) {
   const Node* index = atomic.operands[0];
   const bool is_used = uses_[atomic.id] != 0;
   const AtomicOp op = atomic.atomic.op;
@@ -149,7 +164,7 @@ void Emitter::emit_atomic(const Node& atomic) {
       v_.lanes > 1 && shapes_.is_uniform(index) && fn_.roots[atomic.access.root].space != ir::Space::Private;
   if (one_target && atomic.op == Op::Atomic && (op == AtomicOp::add || (op != AtomicOp::exchange && !is_used))) {
     Value* values = vector(atomic.operands[1]);
-    Value* old = atomic_at(atomic, address(atomic, scalar(index)), {reduce(v_, op, mask_, values)});
+    Value* old = atomic_at(atomic, address(atomic, scalar(index)), {reduce(v_, op, mask_, values)}, is_shared);
     if (is_used) values_[atomic.id] = combine(v_, op, v_.splat(old), sums_before(v_, mask_, values));
     return;
   }
@@ -157,7 +172,7 @@ void Emitter::emit_atomic(const Node& atomic) {
       mask_, llvm::map_to_vector<4>(atomic.operands, [&](const Node* operand) { return either(operand); }),
       is_used ? llvm::Constant::getNullValue(v_.vector_type(atomic.type)) : nullptr,
       [&](const Values& operands, Value* lane) {
-        return atomic_at(atomic, address(atomic, operands[0], 0, lane), Values(llvm::drop_begin(operands)));
+        return atomic_at(atomic, address(atomic, operands[0], 0, lane), Values(llvm::drop_begin(operands)), is_shared);
       });
 }
 

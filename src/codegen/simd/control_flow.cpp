@@ -10,9 +10,7 @@ using ir::Op;
 /// Whether to run a region even with no lane on, to save a test and a branch that may be mispredicted.
 bool is_trifling(const ir::Region& region) {
   const auto is_harmless = [](const ir::Node* node) {
-    const bool slow = ir::info(node->op).signature == ir::Signature::Math ||
-                      (node->op >= Op::SDiv && node->op <= Op::URem) || node->op == Op::FDiv || node->op == Op::Sqrt;
-    return (ir::is_pure(node->op) && !slow) || (ir::is_terminator(node->op) && node->op != Op::Fail);
+    return ir::is_cheap(node->op) || (ir::is_terminator(node->op) && node->op != Op::Fail);
   };
   return region.size() <= 12 && llvm::all_of(region, is_harmless);
 }

@@ -3,6 +3,8 @@
 
 #include <llvm/IR/DIBuilder.h>
 
+#include <map>
+
 #include "codegen/simd/lower.hpp"
 #include "codegen/simd/scratch.hpp"
 #include "codegen/simd/shapes.hpp"
@@ -24,6 +26,8 @@ class Emitter {
 
  private:
   using Node = ir::Node;
+
+  enum Parameter : std::uint8_t { launch_parameter, box_parameter, scratch_parameter, fault_parameter };
 
   /// A linear value: lane 0's, as an i64, and the scalar test that the other lanes follow from it.
   struct Line {
@@ -100,6 +104,7 @@ class Emitter {
   Values load_block(const Node& load, std::int64_t apart);
   void store_block(const Node& store, std::int64_t apart);
   Value* gather(const Node& load, std::size_t field);
+  Value* gather_narrow(const Node& load, std::size_t field);
   Values gather_fields(const Node& load);
   Values gather_record(const Node& load);
   Values broadcast(const Node& load, Value* index);
@@ -109,12 +114,22 @@ class Emitter {
   // streaming.cpp
   void plan_streams();
   Value* skew_of_row(Value* first, Value* end);
-  void store_whole(const Node& store, Value* block, Value* start);
+  void store_whole(const Node& store, llvm::function_ref<Value*()> block, Value* start);
   void finish_streams();
+
+  // prefetch.cpp
+  void prefetch_ahead(const Node& load, Value* start, std::int64_t bytes);
+  Value* drift(const Node* value, int depth);
+
+  // totals.cpp
+  void open_totals();
+  void close_totals();
+  void for_copy(const Total& total, std::uint64_t step, llvm::function_ref<void(Value* address, Value* offset)> body);
 
   // atomics.cpp
   void emit_atomic(const Node& atomic);
-  Value* atomic_at(const Node& atomic, Value* address, const Values& operands);
+  void emit_update(const Node& atomic, bool is_shared);
+  Value* atomic_at(const Node& atomic, Value* address, const Values& operands, bool is_shared);
 
   // subgroups.cpp
   Value* subgroup_op(const Node& node);
@@ -143,6 +158,7 @@ class Emitter {
   std::vector<llvm::AllocaInst*> variables_;
   std::vector<Label> labels_;
 
+  std::vector<const Node*> loops_;  ///< The loops and the phase around the code that is being emitted.
   Value* mask_ = nullptr;
   llvm::BasicBlock* done_ = nullptr;  ///< Where to go when no lane is left in the current region.
 
@@ -156,6 +172,9 @@ class Emitter {
   std::array<Value*, 3> ids_{};  ///< Of lane 0: global in a `for_each`, and local in a grid.
   std::array<Value*, 3> group_ids_{};
   std::array<Value*, 3> group_size_{};
+
+  std::map<std::uint32_t, Value*> own_totals_;  ///< By root: whether this box adds to a copy of its own.
+  Value* scratch_start_ = nullptr;
 
   std::vector<const Node*> streams_;  ///< The stores that bypass the cache when `streaming_` is true.
   Value* streaming_ = nullptr;

@@ -10,8 +10,6 @@ namespace {
 using ir::Op;
 using ir::Space;
 
-enum Parameter : std::uint8_t { launch_parameter, box_parameter, scratch_parameter, fault_parameter };
-
 constexpr std::uint64_t most_border_items = 4;
 
 std::string span_symbol(const Body& body) { return body.symbol + "_span"; }
@@ -144,7 +142,8 @@ void Emitter::emit_prologue() {
   });
   if (fn_.kind == ir::Kind::Helper) return;
 
-  Value* scratch = function_.getArg(scratch_parameter);
+  Value* scratch = scratch_start_ =
+      v_.CreatePtrAdd(function_.getArg(scratch_parameter), v_.getInt64(body_.totals.empty() ? 0 : totals_bytes));
   frames_ = v_.CreatePtrAdd(scratch, v_.getInt64(scratch_.fixed_roots_bytes()));
   for (std::uint32_t i = 0; i < fn_.roots.size(); ++i) {
     const ir::Root& root = fn_.roots[i];
@@ -223,8 +222,7 @@ void Emitter::call_on(const std::string& symbol, const Corners& corners) {
   for (std::size_t i = 0; i < corners.size(); ++i)
     v_.CreateStore(corners[i], v_.CreateConstGEP1_64(v_.getInt64Ty(), part_, i));
   v_.CreateCall(declare_body(*function_.getParent(), symbol),
-                {function_.getArg(launch_parameter), part_, function_.getArg(scratch_parameter),
-                 function_.getArg(fault_parameter)});
+                {function_.getArg(launch_parameter), part_, scratch_start_, function_.getArg(fault_parameter)});
 }
 
 Emitter::Corners Emitter::own_box() {
@@ -245,8 +243,11 @@ void Emitter::emit_items() {
   };
   Value* first = box[0];
   Value* end = box[3];
-  if (!body_.whole_vectors)
-    return for_rows([&] { run_vectors(first, end, [&](Value* /*x*/) { run_to_end(fn_.body); }); });
+  if (!body_.whole_vectors) {
+    open_totals();
+    for_rows([&] { run_vectors(first, end, [&](Value* /*x*/) { run_to_end(fn_.body); }); });
+    return close_totals();
+  }
 
   if (body_.border != nullptr) {
     Value* span = v_.CreateCall(function_.getParent()->getFunction(span_symbol(body_)),
@@ -273,6 +274,7 @@ void Emitter::emit_items() {
     v_.continue_at(after);
   };
   plan_streams();
+  open_totals();
   for_rows([&] {
     run_border(0);
     Value* start = body_.may_overlap ? v_.CreateSub(first, skew_of_row(first, end)) : first;
@@ -284,6 +286,7 @@ void Emitter::emit_items() {
     });
     run_border(1);
   });
+  close_totals();
   finish_streams();
   for (const auto& side : sides) {
     v_.rarely(v_.CreateICmpUGT(v_.CreateSub(side.second, side.first), narrow),
@@ -317,7 +320,9 @@ void Emitter::emit_groups() {
     });
   };
   ids_.fill(v_.getInt64(0));
+  open_totals();
   count_axis(2);
+  close_totals();
 }
 
 /// How many items of each row have anything to do: fewer than all, if the phase is just `if (local.x < n) {...}`.

@@ -25,7 +25,7 @@ void Emitter::fault(const Node& node, Value* lane, Value* index, Value* extent) 
 void Emitter::emit_fault_exit() {
   if (fault_exit_ == nullptr) return;
   v_.continue_at(fault_exit_);
-  Value* record = function_.getArg(function_.arg_size() - 1);
+  Value* record = function_.getArg(fault_parameter);
   for (std::size_t i = 0; i < fault_words_.size(); ++i)
     v_.CreateStore(v_.get(fault_words_[i]), v_.CreateConstGEP1_64(v_.getInt64Ty(), record, i));
   v_.CreateRetVoid();
@@ -70,7 +70,7 @@ void Emitter::fault_if(Value* condition, Vectors::Body report) {
 }
 
 void Emitter::emit_print(const Node& print) {
-  Value* launch = function_.getArg(0);
+  Value* launch = function_.getArg(launch_parameter);
   Value* words = v_.allocate(llvm::ArrayType::get(v_.getInt64Ty(), print.operands.size()));
   llvm::FunctionType* type =
       llvm::FunctionType::get(v_.getVoidTy(), {v_.getPtrTy(), v_.getInt64Ty(), v_.getPtrTy()}, false);

@@ -17,6 +17,17 @@ using Code = std::shared_ptr<const ir::Function>;
 
 inline Code share(ir::Function fn) { return std::make_shared<const ir::Function>(std::move(fn)); }
 
+/// A buffer that the kernel only ever updates with one atomic op, without looking at the old value: a histogram, say.
+/// If it is small, each box updates a copy of its own with plain instructions, and merges that at the end.
+struct Total {
+  const ir::Node* update;  ///< One of those ops.
+  std::uint64_t offset;    ///< Of the copy, in the scratch space.
+  std::uint64_t most_bytes;
+};
+
+/// The scratch space that a body with totals has in front of the rest.
+inline constexpr std::uint64_t totals_bytes = std::uint64_t{256} << 10U;
+
 /// One `abi::Body`.
 struct Body {
   Code code;
@@ -31,6 +42,7 @@ struct Body {
   /// If `code` is right only in the interior of a row: the helper that finds it, and the code for the items outside.
   Code interior_span{};
   Code border{};
+  std::vector<Total> totals{};
 };
 
 /// The code of one kernel for one instruction set.

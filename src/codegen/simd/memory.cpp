@@ -85,25 +85,28 @@ Value* Emitter::gather(const Node& load, std::size_t field) {
   if (v_.target.has_gather && word_bytes(load) >= 4) {
     return tagged(v_.CreateMaskedGather(type, addresses(load, field), alignment, v_.to_bools(mask_), known), load);
   }
-  Value* index = either(load.operands[0]);
-  Value* rest = mask_;
-  if (words_apart(load) == 1 && v_.target.has_masks) {
-    // At a clamped border, all but a few lanes are still on the line.
-    Value* base = line(load.operands[0]).base;
-    llvm::Type* element = index->getType()->getScalarType();
-    base = v_.CreateSExt(v_.CreateTrunc(base, element), v_.getInt64Ty());
-    Value* on_line = v_.CreateICmpEQ(index, v_.CreateAdd(v_.splat(v_.CreateTrunc(base, element)),
-                                                         v_.ramp(element, shapes_[load.operands[0]].stride)));
-    known = tagged(v_.CreateMaskedLoad(type, address(load, base, field), alignment, v_.restrict(mask_, on_line), known),
-                   load);
-    rest = v_.restrict(mask_, v_.CreateNot(on_line));
-  } else if (rest == nullptr && shapes_.is_linear(load.operands[0]) && std::abs(words_apart(load)) <= 16) {
-    rest = v_.all_lanes();  // This is the rare path, so it takes the smaller loop.
-  }
-  return v_.for_lanes(rest, {index}, known, [&](const Values& lane_index, Value* lane) {
+  if (v_.target.has_gather && fn_.roots[load.access.root].space != Space::Private) return gather_narrow(load, field);
+  return v_.for_lanes(mask_, {either(load.operands[0])}, known, [&](const Values& lane_index, Value* lane) {
     return tagged(v_.CreateAlignedLoad(type->getScalarType(), address(load, lane_index[0], field, lane), alignment),
                   load);
   });
+}
+
+/// Gathers the aligned 32-bit word that holds each byte or half. Such a word never reaches into another page.
+Value* Emitter::gather_narrow(const Node& load, std::size_t field) {
+  Value* start = address(load, v_.getInt64(0), field);
+  Value* index = vector(load.operands[0]);
+  const bool fits = fn_.roots[load.access.root].space != Space::Global || (fn_.guarded && load.access.scale == 1);
+  if (!fits) index = v_.CreateSExt(index, v_.vector_type(ir::Type::I64));
+  Value* skew = v_.CreateAnd(v_.CreatePtrToInt(start, v_.getInt64Ty()), 3);
+  Value* offsets = v_.CreateAdd(v_.CreateMul(index, llvm::ConstantInt::get(index->getType(), load.access.scale)),
+                                v_.splat(v_.CreateTrunc(skew, index->getType()->getScalarType())));
+  llvm::Type* words = v_.vector_type(ir::Type::I32);
+  Value* where = v_.CreateGEP(v_.getInt32Ty(), v_.CreatePtrAdd(start, v_.CreateNeg(skew)), v_.CreateLShr(offsets, 2));
+  Value* gathered = tagged(
+      v_.CreateMaskedGather(words, where, Align(4), v_.to_bools(mask_), llvm::Constant::getNullValue(words)), load);
+  return v_.CreateTrunc(v_.CreateLShr(gathered, v_.CreateShl(v_.CreateAnd(v_.CreateTrunc(offsets, words), 3), 3)),
+                        v_.vector_type(ir::accessed_type(load)));
 }
 
 Values Emitter::gather_fields(const Node& load) {
@@ -170,6 +173,7 @@ Values Emitter::load_block(const Node& load, std::int64_t apart) {
   const bool is_masked = mask_ != nullptr && v_.target.has_masks && apart == 1;
   if (!is_masked && (mask_ != nullptr || !(whole_records || fields == step)))
     at.holds = both(at.holds, is_in_root(load, start, lanes * step * word));
+  prefetch_ahead(load, start, lanes * step * word);
   return v_.usually(
       at.holds,
       [&] {
@@ -223,10 +227,17 @@ void Emitter::store_block(const Node& store, std::int64_t apart) {
       llvm::map_to_vector<4>(llvm::drop_begin(store.operands), [&](const Node* value) { return vector(value); });
   const auto block = [&] {
     if (apart == 1) return values[0];
+    if (apart == fields && fields * word_bytes(store) == 4 && lanes * 32 <= static_cast<int>(v_.target.register_bits)) {
+      // The fields of a pixel that were computed in 32 bits go back together by shifts.
+      Value* words = llvm::Constant::getNullValue(v_.vector_type(ir::Type::I32));
+      for (int i = 0; i < fields; ++i)
+        words = v_.CreateOr(v_.CreateShl(v_.CreateZExt(values[i], words->getType()), i * 32 / fields), words);
+      return v_.CreateBitCast(words, llvm::FixedVectorType::get(values[0]->getType()->getScalarType(), lanes * fields));
+    }
     return v_.shuffle(fields == 1 ? values[0] : llvm::concatenateVectors(v_, values), lanes * step,
                       [&](int i) { return i % step < fields ? (i % step * lanes) + lane_of(i) : -1; });
   };
-  const auto plain = [&] { return store_whole(store, block(), start), Values(); };
+  const auto plain = [&] { return store_whole(store, block, start), Values(); };
   const auto masked = [&] {
     Value* words =
         v_.shuffle(v_.to_bools(mask_), lanes * step, [&](int i) { return i % step < fields ? lane_of(i) : lanes; });

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include <cstdlib>
 #include <set>
@@ -112,6 +113,31 @@ bool is_idempotent(const Function& fn) {
   });
 }
 
+std::vector<Total> find_totals(const Function& fn) {
+  const std::vector<std::uint32_t> uses = count_uses(fn);
+  // An update that orders anything must not be put off.
+  const auto orders = [](const Node* node) {
+    return node->op == Op::Fence || (is_atomic(node->op) && node->atomic.order != abi::Order::relaxed);
+  };
+  std::vector<Total> totals;
+  for (std::uint32_t root = 0; root < fn.roots.size() && !contains(fn.body, orders); ++root) {
+    const Node* update = nullptr;
+    const bool is_mixed = contains(fn.body, [&](const Node* node) {
+      if (!accesses_memory(node->op) || node->access.root != root) return false;
+      if (update == nullptr) update = node;
+      return node->op != Op::Atomic || uses[node->id] != 0 || node->atomic.op == abi::AtomicOp::exchange ||
+             node->atomic.op != update->atomic.op || node->type != update->type ||
+             fn.roots[root].alignment < size_bytes(node->type);
+    });
+    if (update != nullptr && !is_mixed && fn.roots[root].space == Space::Global) totals.push_back({update, 0, 0});
+  }
+  for (std::size_t i = 0; i < totals.size(); ++i) {
+    totals[i].most_bytes = totals_bytes / std::bit_ceil(totals.size());
+    totals[i].offset = i * totals[i].most_bytes;
+  }
+  return totals;
+}
+
 /// One register a value fills the vector unit only if the processor can overlap the work of several vectors. In a loop
 /// or a long chain it cannot, so those take as many registers a value as there is room for.
 unsigned choose_lanes(const Function& fn, const Target& target, bool interleave) {
@@ -172,6 +198,8 @@ Plan plan(const Code& checked, const Code& fast, const Target& target, const std
     plan.scratch_bytes = std::max(plan.scratch_bytes, scratch.bytes());
     plan.scratch_bytes_per_item = std::max(plan.scratch_bytes_per_item, scratch.bytes_per_item());
   }
+  if (plan.fast.symbol == fast_symbol) plan.fast.totals = find_totals(*plan.fast.code);
+  if (!plan.fast.totals.empty()) plan.scratch_bytes += totals_bytes;
   return plan;
 }
 

@@ -110,12 +110,13 @@ Shape Shapes::of_pure(const Node* node) const {
   if (node->op == Op::Lane || ((node->op == Op::GlobalId || node->op == Op::LocalId) && node->immediate == 0))
     return {Shape::Linear, 1};
   if (std::ranges::all_of(node->operands, [&](const Node* operand) { return is_uniform(operand); })) return {};
-  Shape line{Shape::Linear};
+  Shape line{.kind = Shape::Linear, .divides = is_division(node->op) && !node->operands[1]->is_constant()};
   for (const Node* operand : node->operands) {
     const Shape& shape = (*this)[operand];
     if (shape.kind == Shape::Varying || is_float(operand->type) || is_float(node->type)) return varying;
     line.certain &= shape.certain;
     line.exact &= shape.exact;
+    line.divides |= shape.divides;
     line.guesses = std::max(line.guesses, shape.guesses);
   }
   const auto stride = [&](std::size_t i) { return (*this)[node->operands[i]].stride; };

@@ -21,6 +21,8 @@ struct Shape {
   bool exact = true;
   unsigned guesses = 0;  ///< How deep the guess is.
 
+  bool divides = false;  ///< The guess spares a division, so it is worth testing even where a vector is wanted.
+
   bool operator==(const Shape&) const = default;
 };
 

@@ -36,7 +36,7 @@ void Emitter::plan_streams() {
   if (streams_.empty() || !v_.target.has_streaming_stores) return;
   Value* total = v_.getInt64(bytes);
   for (std::size_t axis = 0; axis < 3; ++axis)
-    total = v_.CreateMul(total, field(function_.getArg(0), offsetof(abi::Launch, extent) + (8 * axis)));
+    total = v_.CreateMul(total, field(function_.getArg(launch_parameter), offsetof(abi::Launch, extent) + (8 * axis)));
   streaming_ = v_.CreateICmpUGE(total, v_.getInt64(least_streamed_bytes));
 }
 
@@ -64,9 +64,9 @@ Value* Emitter::skew_of_row(Value* first, Value* end) {
   return skew;
 }
 
-void Emitter::store_whole(const Node& store, Value* block, Value* start) {
+void Emitter::store_whole(const Node& store, llvm::function_ref<Value*()> block, Value* start) {
   const auto plain = [&] {
-    return tagged(v_.CreateAlignedStore(block, start, llvm::Align(ir::size_bytes(ir::accessed_type(store)))), store),
+    return tagged(v_.CreateAlignedStore(block(), start, llvm::Align(ir::size_bytes(ir::accessed_type(store)))), store),
            Values();
   };
   if (!llvm::is_contained(streams_, &store) || streaming_ == v_.getFalse()) return void(plain());
@@ -75,7 +75,7 @@ void Emitter::store_whole(const Node& store, Value* block, Value* start) {
   Value* low_bits = v_.CreateSelect(streaming_, v_.getInt64(alignment - 1), v_.getInt64(UINT64_MAX));
   v_.branch(v_.CreateIsNotNull(v_.CreateAnd(v_.CreatePtrToInt(start, v_.getInt64Ty()), low_bits)), plain, [&] {
     llvm::MDNode* yes = llvm::MDNode::get(v_.getContext(), llvm::ConstantAsMetadata::get(v_.getInt32(1)));
-    tagged(v_.CreateAlignedStore(block, start, llvm::Align(alignment)), store)
+    tagged(v_.CreateAlignedStore(block(), start, llvm::Align(alignment)), store)
         ->setMetadata(llvm::LLVMContext::MD_nontemporal, yes);
     return Values();
   });

@@ -14,7 +14,10 @@ void Emitter::emit(const ir::Region& region) {
           llvm::DILocation::get(v_.getContext(), node->location.line, 0,
                                 llvm::DILexicalBlockFile::get(v_.getContext(), debug_scope_, file, 0)));
     }
+    const bool repeats = node->op == Op::Loop || node->op == Op::Phase;
+    if (repeats) loops_.push_back(node);
     emit(*node);
+    if (repeats) loops_.pop_back();
   }
 }
 
@@ -67,13 +70,16 @@ Value* Emitter::vector(const Node* node) {
   if (shape.kind == Shape::Varying) return values_[node->id];
   if (const Cached<Value*>& cached = vectors_[node->id]; cached.value != nullptr && v_.is_open(cached.scope))
     return cached.value;
+  const auto from_line = [&] {
+    llvm::Type* element = v_.scalar_type(node->type);
+    Value* lanes = v_.splat(v_.CreateTrunc(line(node).base, element));
+    return Values{shape.stride != 0 ? v_.CreateAdd(lanes, v_.ramp(element, shape.stride)) : lanes};
+  };
   Value* value = nullptr;
   if (shape.kind == Shape::Uniform) {
     value = v_.splat(scalar(node));
-  } else if (shape.certain) {
-    llvm::Type* element = v_.scalar_type(node->type);
-    value = v_.splat(v_.CreateTrunc(line(node).base, element));
-    if (shape.stride != 0) value = v_.CreateAdd(value, v_.ramp(element, shape.stride));
+  } else if (shape.certain || (shape.divides && !v_.is_rare())) {
+    value = v_.usually(line(node).holds, from_line, [&] { return Values{compute_vector(*node)}; })[0];
   } else {
     value = compute_vector(*node);
   }

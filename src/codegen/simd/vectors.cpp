@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -37,6 +38,8 @@ Constant* Vectors::ramp(Type* element, std::int64_t stride) {
 Value* Vectors::shuffle(Value* vector, unsigned count, function_ref<int(int)> source) {
   SmallVector<int, 64> picks;
   for (unsigned i = 0; i < count; ++i) picks.push_back(source(static_cast<int>(i)));
+  const int width = static_cast<int>(cast<FixedVectorType>(vector->getType())->getNumElements());
+  if (all_of(picks, [&](int pick) { return pick < width; })) return CreateShuffleVector(vector, picks);
   return CreateShuffleVector(vector, Constant::getNullValue(vector->getType()), picks);
 }
 
@@ -115,7 +118,11 @@ void Vectors::rarely(Value* condition, Body body) {
 }
 
 Values Vectors::usually(Value* condition, function_ref<Values()> common, function_ref<Values()> rare) {
-  return branch(condition, common, rare, MDBuilder(getContext()).createBranchWeights(1000, 1));
+  const auto counted = [&] {
+    const llvm::SaveAndRestore inside(is_rare_, true);
+    return rare();
+  };
+  return branch(condition, common, counted, MDBuilder(getContext()).createBranchWeights(1000, 1));
 }
 
 Values Vectors::branch(Value* condition, function_ref<Values()> then, function_ref<Values()> otherwise,

@@ -33,6 +33,7 @@ class Vectors : public llvm::IRBuilder<> {
   Value* splat(Value* scalar);
   /// `lane * stride` in each lane.
   llvm::Constant* ramp(llvm::Type* element, std::int64_t stride);
+  /// A `source` past the end gives zero, and -1 anything.
   Value* shuffle(Value* vector, unsigned count, llvm::function_ref<int(int)> source);
 
   /// Between LLVM's bools and ours. Both leave a scalar alone.
@@ -71,6 +72,7 @@ class Vectors : public llvm::IRBuilder<> {
   Values branch(Value* condition, llvm::function_ref<Values()> then, llvm::function_ref<Values()> otherwise,
                 llvm::MDNode* weights = nullptr);
   Values usually(Value* condition, llvm::function_ref<Values()> common, llvm::function_ref<Values()> rare);
+  [[nodiscard]] bool is_rare() const { return is_rare_; }
   /// Runs `body` for `begin`, and then in steps while the counter is below `end`.
   void count(Value* begin, Value* end, std::uint64_t step, llvm::function_ref<void(Value*)> body);
 
@@ -102,6 +104,7 @@ class Vectors : public llvm::IRBuilder<> {
   std::vector<llvm::AllocaInst*> slots_;
   std::vector<bool> open_{true};
   std::size_t scope_ = 0;
+  bool is_rare_ = false;
 };
 
 }  // namespace dc::simd

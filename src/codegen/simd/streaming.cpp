@@ -10,6 +10,8 @@ namespace {
 using ir::Op;
 
 constexpr std::uint64_t least_streamed_bytes = std::uint64_t{16} << 20U;
+/// The lines at the ends of a row get both kinds of store, which is slower than either.
+constexpr std::uint64_t least_streamed_row_bytes = std::uint64_t{8} << 10U;
 constexpr std::uint64_t line_bytes = 64;
 /// Aligning a row can take one more vector, which a row of this many does not notice.
 constexpr std::uint64_t long_row_vectors = 32;
@@ -34,10 +36,13 @@ void Emitter::plan_streams() {
   }
   streaming_ = v_.getFalse();
   if (streams_.empty() || !v_.target.has_streaming_stores) return;
-  Value* total = v_.getInt64(bytes);
-  for (std::size_t axis = 0; axis < 3; ++axis)
-    total = v_.CreateMul(total, field(function_.getArg(launch_parameter), offsetof(abi::Launch, extent) + (8 * axis)));
-  streaming_ = v_.CreateICmpUGE(total, v_.getInt64(least_streamed_bytes));
+  const auto extent = [&](std::size_t axis) {
+    return field(function_.getArg(launch_parameter), offsetof(abi::Launch, extent) + (8 * axis));
+  };
+  Value* row = v_.CreateMul(v_.getInt64(bytes), extent(0));
+  Value* total = v_.CreateMul(v_.CreateMul(row, extent(1)), extent(2));
+  streaming_ = v_.CreateAnd(v_.CreateICmpUGE(total, v_.getInt64(least_streamed_bytes)),
+                            v_.CreateICmpUGE(row, v_.getInt64(least_streamed_row_bytes)));
 }
 
 /// How many items before `first` a vector would have to start for its first store to be aligned.

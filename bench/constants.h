@@ -3,10 +3,11 @@
 #ifndef DOTCOMPUTE_BENCH_CONSTANTS_H
 #define DOTCOMPUTE_BENCH_CONSTANTS_H
 
-#define FOR_EACH_KERNEL(X)                                                                                        \
-  X(triad)                                                                                                        \
-  X(blur) X(stencil) X(mandelbrot) X(black_scholes) X(nbody) X(raytrace) X(histogram) X(spmv) X(matmul) X(reduce) \
-      X(transform)
+// clang-format off
+#define FOR_EACH_KERNEL(X) \
+  X(triad) X(blur) X(stencil) X(mandelbrot) X(black_scholes) X(nbody) \
+  X(raytrace) X(histogram) X(spmv) X(matmul) X(reduce) X(transform)
+// clang-format on
 
 #define KERNEL_ID(name) id_##name,
 enum KernelId { FOR_EACH_KERNEL(KERNEL_ID) kernel_count };

@@ -274,6 +274,7 @@ class Converger : public Rewriter {
 
   void meeting(const Node* node) {
     std::vector<Access> offered;
+    offered.reserve(node->operands.size());
     for (const Node* operand : node->operands) offered.push_back(add_slot(operand->name, operand->type));
     const Step offer = [=, this] {
       for (std::size_t i = 0; i < offered.size(); ++i) store(offered[i], mapped(node->operands[i]));

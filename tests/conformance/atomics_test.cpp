@@ -153,7 +153,7 @@ TEST_P(Conformance, TheLastGroupSeesWhatOthersReleased) {
 }
 
 TEST_P(Conformance, ItemsTakeTurnsAtASpinLock) {
-  DC_NEEDS(independent_progress);
+  DC_SKIP_IF(info().kind == DeviceKind::gpu && !info().capabilities.independent_progress, "independent_progress");
   const Buffer<int> words(2);
   device().for_each(64, [=](std::size_t) {
     const std::atomic_ref lock(words[0]);

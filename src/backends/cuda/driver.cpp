@@ -115,8 +115,8 @@ class Backend final : public runtime::DiscreteBackend {
 };
 
 std::vector<DeviceInfo> list() {
-  std::vector<DeviceInfo> devices;
-  for (std::size_t number = 0; number < device_count(); ++number) devices.push_back(describe(number).info);
+  std::vector<DeviceInfo> devices(device_count());
+  for (std::size_t number = 0; number < devices.size(); ++number) devices[number] = describe(number).info;
   return devices;
 }
 

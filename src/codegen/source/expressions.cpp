@@ -131,7 +131,7 @@ std::string Expressions::literal(const Node& constant) const {
   std::string text = bits <= 0xffffff ? fmt::format("{}{}", bits, suffix) : fmt::format("{:#x}{}", bits, suffix);
   if (bit_width(constant.type) < 32) return fmt::format("({}){}", type(constant.type), bits);
   if (is_integer(constant.type)) return text;
-  const std::string decimal =
+  std::string decimal =
       constant.type == Type::F32 ? real<float>(static_cast<std::uint32_t>(bits), "f") : real<double>(bits, "");
   if (!decimal.empty()) return decimal;
   Node cast;

@@ -156,6 +156,7 @@ struct Node : Attributes {
   std::vector<Node*> params;
   std::vector<Node*> results;
 
+  [[nodiscard]] const Attributes& attributes() const { return *this; }
   [[nodiscard]] bool is_constant() const { return op == Op::Constant; }
   [[nodiscard]] bool is_constant(std::int64_t value) const;
   [[nodiscard]] std::int64_t signed_value() const { return sign_extend(immediate, type); }

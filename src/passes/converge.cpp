@@ -221,7 +221,7 @@ class Converger : public Rewriter {
       const Spine::Facts& facts = spine_[node];
       if (facts.uniform) {
         // It now runs even if no item would have reached it.
-        Attributes attributes = *node;
+        Attributes attributes = node->attributes();
         attributes.no_wrap &= waiting_.empty() && !may_have_faulted_;
         map(node, b.emit(std::move(attributes), mapped(node->operands)));
       } else if (facts.trails) {
@@ -287,7 +287,7 @@ class Converger : public Rewriter {
       Node* value = load(offered[i], node->operands[i]->type);
       operands.push_back(waiting_.empty() ? value : b.select(is_running(), value, result.constant(value->type, 0)));
     }
-    Node* met = b.emit(*node, std::move(operands));
+    Node* met = b.emit(node->attributes(), std::move(operands));
     if (node->type != Type::Void) store(slot(node), met);
   }
 

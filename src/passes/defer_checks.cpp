@@ -104,7 +104,7 @@ class Deferrer : public Rewriter {
       return node.op == Op::Exit ? b.exit(hopeful_, values) : b.repeat(hopeful_, values), nullptr;
     }
     if (!is_pure(node.op)) return copy(node);
-    Attributes attributes = node;
+    Attributes attributes = node.attributes();
     attributes.no_wrap &= !loaded_.contains(&node) && turn_passed_->is_constant(1);
     return b.emit(std::move(attributes), mapped(node.operands));
   }

@@ -46,7 +46,7 @@ class Gatherer {
     Node* block = fn_.create({.op = Op::Block, .location = (*tail)->location});
     block->regions.emplace_back(tail, region.end());
     for (const Node* value : jumps[0]->operands) fn_.add_result(block, value->type);
-    Node* only_jump = fn_.create(*jumps[0], block->results);
+    Node* only_jump = fn_.create(jumps[0]->attributes(), block->results);
     only_jump->target = jumps[0]->target;
     for (Node* jump : jumps) {
       jump->op = Op::Exit;

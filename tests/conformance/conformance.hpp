@@ -34,7 +34,7 @@ class Conformance : public testing::TestWithParam<std::string> {
 
   /// `f` of each input, on the device.
   template <class In, class F>
-  [[nodiscard]] auto map(const std::vector<In>& inputs, F f) const {
+  [[nodiscard]] auto map(const std::vector<In>& inputs, const F& f) const {
     const Buffer<In> in(inputs);
     const Buffer<decltype(f(inputs[0]))> out(inputs.size());
     device().for_each(in.size(), [=](std::size_t i) { out[i] = f(in[i]); });

@@ -83,9 +83,9 @@ TEST_P(Conformance, BadDivisionsFault) {
 }
 
 TEST_P(Conformance, FailGivesItsReason) {
-  const auto unlucky = [](std::size_t i) { i == 13 ? fail("\"unlucky\" 100%s\\") : void(); };
+  const auto unlucky = [](std::size_t i) { i == 13 ? fail(R"("unlucky" 100%s\)") : void(); };
   device().for_each(100, unlucky);
-  expect_fault("\"unlucky\" 100%s\\", 2);
+  expect_fault(R"("unlucky" 100%s\)", 2);
 }
 
 TEST_P(Conformance, AssertAndThrowFault) {

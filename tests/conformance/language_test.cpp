@@ -148,7 +148,7 @@ TEST_P(Conformance, Print) {
   for (int launch = 0; launch < 2; ++launch) {
     device().for_each(3, [=](std::size_t i) {
       if (i == 1) return;
-      print("x[{}] = {} {:.2f} {} {} 100%d \"{{\\}}\"", i, x[i], 0.5F * static_cast<float>(x[i]), x[i] > 0, 'c');
+      print(R"(x[{}] = {} {:.2f} {} {} 100%d "{{\}}")", i, x[i], 0.5F * static_cast<float>(x[i]), x[i] > 0, 'c');
       if (i == 0 && launch == 1) print("no values");
     });
   }

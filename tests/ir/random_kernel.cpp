@@ -30,7 +30,7 @@ ir::Declaration declare(std::uint32_t seed, ir::Kind kind) {
                 {"out", ir::Space::Global, 4, 4, abi::Sizing::fixed, 32},
                 {"local", ir::Space::Private, 16, 4}},
       .sites = {{abi::SiteKind::range, "read of 'in'", "", {0, 1}}, {abi::SiteKind::failure, "a \"reason\"\n", "", {}}},
-      .files = {"a \\ \"file\".cpp"}};
+      .files = {R"(a \ "file".cpp)"}};
   if (kind == ir::Kind::Grid) declaration.roots.push_back({"tile", ir::Space::Group, 4, 4, abi::Sizing::per_item});
   return declaration;
 }

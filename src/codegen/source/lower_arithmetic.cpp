@@ -20,7 +20,7 @@ class ArithmeticLowering : public Rewriter {
     if (node.op == Op::FToS || node.op == Op::FToU) return saturate(node.op, node.type, x);
     if (node.op == Op::Shl && node.no_wrap && y->is_constant() && y->signed_value() < width - 1) {
       // C has no shift that promises not to overflow.
-      Attributes product = node;
+      Attributes product = node.attributes();
       product.op = Op::Mul;
       return b.emit(product, {x, b.integer(node.type, std::int64_t{1} << y->immediate)});
     }
@@ -39,8 +39,8 @@ class ArithmeticLowering : public Rewriter {
   /// A device's compiler may take a division as proof that a later check of its divisor passes.
   Node* divide(const Node& node, Node* x, Node* y) {
     Node* one = b.integer(node.type, 1);
-    if (node.op == Op::UDiv || node.op == Op::URem) return b.emit(node, {x, b.apply(Op::UMax, {y, one})});
-    Node* value = b.emit(node, {x, b.select(b.apply(Op::ULe, {b.add(y, one), one}), one, y)});
+    if (node.op == Op::UDiv || node.op == Op::URem) return b.emit(node.attributes(), {x, b.apply(Op::UMax, {y, one})});
+    Node* value = b.emit(node.attributes(), {x, b.select(b.apply(Op::ULe, {b.add(y, one), one}), one, y)});
     return node.op == Op::SRem ? value : b.select(b.with(Op::Eq, y, -1), b.sub(b.integer(node.type, 0), x), value);
   }
 

@@ -105,7 +105,7 @@ Trace::Terms Trace::compute(const Node& node) {
     if (is_shared(operands.emplace_back(terms(operand)))) shared.push_back(operands.back()[0].base);
   }
   if (shared.size() == operands.size()) {
-    Attributes attributes = node;
+    Attributes attributes = node.attributes();
     attributes.no_wrap = false;  // It now runs before the tests that kept it from wrapping.
     return Terms(items_, {b_.emit(std::move(attributes), std::move(shared))});
   }

@@ -16,7 +16,7 @@ using namespace ir;
 namespace {
 
 constexpr std::size_t max_inline_length = 60;
-constexpr std::size_t max_identifier_length = 48;
+constexpr std::size_t max_identifier_length = 40;
 
 bool is_narrow(Type type) { return type == Type::I8 || type == Type::I16; }
 

@@ -110,7 +110,7 @@ Lowered lower(const Function& kernel, const Target& target) {
                   .source = {},
                   .kind = fn.kind,
                   .fast_math = fn.fast_math,
-                  .entries = {{"dc_" + identifier(fn.name)}},
+                  .entries = {{"dc_kernel_" + identifier(fn.name)}},
                   .interface = find_interface(fn, target),
                   .group_memory = {},
                   .used_axes = passes::used_axes(fn),

@@ -106,8 +106,11 @@ class Buffer {
   [[nodiscard]] T* end() const { return data() + size(); }
 
   T& operator[](detail::Index index) const {
-    // On a device the compiler checks every access.
-    if (!dc_on_device()) detail::check_index(index, size(), "element of a buffer");
+    if (dc_on_device()) {
+      dc_check_element(index.value, size(), data());
+    } else {
+      detail::check_index(index, size(), "element of a buffer");
+    }
     return data()[index.value];
   }
 

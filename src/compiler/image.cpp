@@ -108,6 +108,8 @@ void emit_image(llvm::Module& module, const OptimisedKernel& kernel, const Optio
   if (any_node([&](const Node* node) { return is_f64(node) || std::ranges::any_of(node->operands, is_f64); }))
     flags |= abi::uses_f64;
 
+  if (!kernel.cpu.rbegin()->second.fast.totals.empty()) flags |= abi::merges;
+
   Words image(module, comdat);
   image << abi::version << flags << kernel.hash[0] << kernel.hash[1] << kernel.source.name
         << kernel.source.argument_bytes << kernel.source.buffers.size() << roots << fn.sites.size() << sites

@@ -14,7 +14,7 @@ using List = std::array<std::string_view, N>;
 inline constexpr List<3> kinds{"for_each", "grid", "helper"};
 inline constexpr List<5> spaces{"global", "arguments", "constant", "group", "private"};
 inline constexpr List<3> sizings{"fixed", "per_item", "launch"};
-inline constexpr List<4> site_kinds{"range", "bytes", "failure", "print"};
+inline constexpr List<4> site_kinds{"range", "span", "failure", "print"};
 inline constexpr List<9> atomic_ops{"exchange", "add", "min", "max", "umin", "umax", "and", "or", "xor"};
 inline constexpr List<5> orders{"relaxed", "acquire", "release", "acq_rel", "seq_cst"};
 inline constexpr List<3> scopes{"group", "device", "system"};

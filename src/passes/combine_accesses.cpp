@@ -88,8 +88,8 @@ class Combiner : public Rewriter {
       if ((node->op != Op::Load && node->op != Op::Store) || accessed_count(*node) != 1) continue;
       const Field field = field_of(node);
       const auto size = static_cast<std::int64_t>(size_bytes(accessed_type(*node)));
-      if (field.record_bytes <= size || field.record_bytes > static_cast<std::int64_t>(most_record_bytes) ||
-          field.base->is_constant())
+      if (field.record_bytes <= size || field.offset + size > field.record_bytes ||
+          field.record_bytes > static_cast<std::int64_t>(most_record_bytes) || field.base->is_constant())
         continue;
       const auto joined = std::ranges::find_if(open, [&](const Group& group) {
         return same_record(group[0], field) && group[0].access->op == node->op &&

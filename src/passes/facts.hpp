@@ -50,7 +50,7 @@ class Facts {
 
  private:
   void visit(const ir::Region& region, Place place);
-  Place assume(const ir::Node* condition, bool holds, bool from_branch, Place place, int depth = 8);
+  Place assume(const ir::Node* condition, bool holds, bool from_branch, Place place, int depth = 32);
   Place add(Fact fact);
 
   std::deque<Fact> facts_;

@@ -19,6 +19,8 @@ Node* launch_is_small(Builder& b, const Function& kernel) {
   for (std::uint64_t axis = 0; axis < 3; ++axis) {
     Node* extent = b.emit(Op::Extent, Type::I64, {}, axis);
     limit(extent, small_limits::count);
+    limit(b.emit(Op::BoxBegin, Type::I64, {}, axis), small_limits::count);
+    limit(b.emit(Op::BoxEnd, Type::I64, {}, axis), small_limits::count);
     if (kernel.kind == Kind::Grid)
       limit(b.mul(extent, b.emit(Op::GroupSize, Type::I64, {}, axis)), small_limits::count);
   }
@@ -106,6 +108,8 @@ GuardedKernel hoist_checks(const Function& fn) {
   guard.kind = Kind::Helper;
   guard.argument_bytes = fn.argument_bytes;
   Builder b(guard);
+  // With this known first, most of the tests that a step fits in 32 bits fold away.
+  b.when(launch_is_small(b, fn), [] {}, [&] { b.emit(Op::Return, Type::Void, {b.boolean(false)}); });
   Bounds bounds(facts, launch_scope(b, facts.at(kernel.body.front())), b);
   std::set<const Node*> hoisted;
   walk(kernel.body, [&](const Node* node) {
@@ -113,7 +117,7 @@ GuardedKernel hoist_checks(const Function& fn) {
     bounds.hoist_size(node);
     if (accesses_memory(node->op)) bounds.hoist_index(node->operands[0]);
   });
-  b.emit(Op::Return, Type::Void, {b.both(launch_is_small(b, fn), bounds.test())});
+  b.emit(Op::Return, Type::Void, {bounds.test()});
 
   walk(kernel.body, [&](Node* node) { node->no_wrap |= bounds.never_wraps(node); });
   erase(kernel.body, hoisted);

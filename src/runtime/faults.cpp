@@ -49,8 +49,8 @@ std::optional<Fault> describe_fault(const abi::KernelImage& image, const abi::Fa
   std::string reason = site.text;
   if (site.kind == abi::SiteKind::range) {
     reason += fmt::format(" is out of range: index {}, extent {}", fault.index, fault.extent);
-  } else if (site.kind == abi::SiteKind::bytes) {
-    reason += fmt::format(" is out of range: byte offset {}, extent {}", fault.index, fault.extent);
+  } else if (site.kind == abi::SiteKind::span) {
+    reason += fmt::format(" is out of range: it starts at index {}, and fits only below {}", fault.index, fault.extent);
   }
   return Fault{.reason = std::move(reason), .file = site.file, .line = site.line, .item = fault.item};
 }

@@ -63,6 +63,13 @@ TEST_P(Conformance, EveryKindOfMemoryIsChecked) {
   expect_fault("out of range");
 }
 
+TEST_P(Conformance, ASliceMadeInAKernelHasItsOwnExtent) {
+  const Buffer<int> x(8);
+  device().for_each(5, [=](int i) { x.slice(2, 4)[i] = 1; });
+  expect_fault("index 4, extent 4");
+  EXPECT_EQ(x.read()[6], 0);
+}
+
 TEST_P(Conformance, AMisalignedAccessFaults) {
   DC_NEEDS_CHECKS();
   const Buffer<char> bytes(64);

@@ -134,6 +134,25 @@ TEST_P(Conformance, BytesAreCopiedAndReinterpreted) {
   });
 }
 
+TEST_P(Conformance, EachItemReadsAWindowWiderThanItsStep) {
+  constexpr int count = 200;
+  const auto bytes = tabulate(count + 8, [](std::size_t i) { return static_cast<std::uint8_t>(i * 7); });
+  const auto windows = [](const std::uint8_t* data, int i) {
+    std::uint32_t rising = 0;
+    std::uint16_t falling = 0;
+    std::uint64_t clamped = 0;
+    std::memcpy(&rising, data + i, sizeof rising);
+    std::memcpy(&falling, data + count - i, sizeof falling);
+    std::memcpy(&clamped, data + std::max(i - 1, 0), sizeof clamped);
+    return clamped + rising + falling;
+  };
+  const Buffer in(bytes);
+  const Buffer<std::uint64_t> out(count);
+  device().for_each(count, [=](int i) { out[i] = windows(in.data(), i); });
+  EXPECT_TRUE(same(out.to_vector(),
+                   tabulate(count, [&](std::size_t i) { return windows(bytes.data(), static_cast<int>(i)); })));
+}
+
 TEST_P(Conformance, ViewsIndexWithStrides) {
   const Buffer numbers(std::vector{0, 1, 2, 3, 4, 5});
   const View<const int, 2> turned(numbers, {3, 2}, {1, 3});

@@ -20,6 +20,7 @@ enum KernelFlags : std::uint8_t {
   uses_f64 = 1U << 4,
   debug_info = 1U << 5,
   unoptimised = 1U << 6,
+  merges = 1U << 7,  ///< On the CPU each box ends with atomics on a shared buffer, so there should be few boxes.
 };
 
 /// A buffer among the arguments. The kernel sees memory through roots, and each access is checked against one.
@@ -43,7 +44,7 @@ inline constexpr std::uint64_t max_root_bytes = std::uint64_t{1} << 45U;
 
 enum class SiteKind : std::uint64_t {  // NOLINT(performance-enum-size): one word of an image.
   range,    ///< `text` names the access, as in "read of 'x'". The fault has the index and the extent, in elements.
-  bytes,    ///< The same in bytes. The extent counts the offsets at which the access could start.
+  span,     ///< The same for an access to several elements. The extent counts the indices at which it could start.
   failure,  ///< `text` is the whole reason.
   print,    ///< `text` is the format, and `types` has a letter a value.
 };

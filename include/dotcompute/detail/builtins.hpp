@@ -70,6 +70,10 @@ void dc_fence(dc::abi::Order order, dc::abi::Scope scope);
 /// Faults unless `index < extent`. `what` is a constant that names the access, such as "index 0 of a view".
 void dc_check_index(std::size_t index, std::size_t extent, const char* what);
 
+/// The same for a buffer, and only on a device. It does nothing for one that is an argument, whose every access is
+/// checked anyway; it is for a slice that the kernel made.
+void dc_check_element(std::size_t index, std::size_t size, const void* data);
+
 /// `reason` is a constant.
 [[noreturn]] void dc_fail(const char* reason);
 

@@ -55,6 +55,8 @@ void KernelJob::plan(const runtime::Request& request, std::byte* /*block*/) {
   code_ = &code_for(*image, isa_);
   may_be_fast_ = !request.roots_overlap && code_->fast != code_->checked;
   launch.print = print;
+  const abi::Box whole{{}, launch.extent};
+  all_fast_ = may_be_fast_ && image->guard(&launch, &whole);
 
   const auto [group_x, group_y, group_z] = launch.group_size;
   const std::uint64_t padded_items = runtime::round_up(group_x, cut_items) * group_y * group_z;
@@ -75,6 +77,7 @@ void KernelJob::plan(const runtime::Request& request, std::byte* /*block*/) {
   const double unit_work = static_cast<double>(steps) * static_cast<double>(std::max<std::uint64_t>(image->cost, 1));
   tiny = unit_work * static_cast<double>(units) <= tiny_work;
   grain = static_cast<std::uint64_t>(grain_work / unit_work) + 1;
+  if ((image->flags & abi::merges) != 0) grain = std::max<std::uint64_t>(grain, divide_up(units, 2 * threads_));
 }
 
 abi::Box KernelJob::next_box(std::uint64_t& begin, std::uint64_t end) const {
@@ -109,7 +112,7 @@ void KernelJob::run(std::uint64_t begin, std::uint64_t end) noexcept {
   const PrintingLaunch context{launch, image};
   while (begin < end && state_.load(std::memory_order_relaxed) == State::fine) {
     const abi::Box box = next_box(begin, end);
-    abi::Body* body = may_be_fast_ && image->guard(&context, &box) ? code_->fast : code_->checked;
+    abi::Body* body = all_fast_ || (may_be_fast_ && image->guard(&context, &box)) ? code_->fast : code_->checked;
     abi::Fault fault{};
     body(&context, &box, scratch, &fault);
     if (fault.site != 0 && fail(State::faulted)) fault_ = fault;

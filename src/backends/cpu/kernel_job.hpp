@@ -30,6 +30,7 @@ class KernelJob final : public runtime::LaunchJob {
 
   const abi::CpuCode* code_ = nullptr;
   bool may_be_fast_ = false;
+  bool all_fast_ = false;  ///< The guard holds for the whole launch, and so for each box.
   std::size_t scratch_bytes_ = 0;
   std::uint64_t unit_width_ = 0;
   std::uint64_t units_per_row_ = 0;

@@ -150,6 +150,10 @@ void dc_check_index(std::size_t index, std::size_t extent, const char* what) {
   if (index >= extent) dc::detail::fail_index({index, {}}, extent, what);
 }
 
+void dc_check_element(std::size_t index, std::size_t size, const void* /*data*/) {
+  dc_check_index(index, size, "element of a buffer");
+}
+
 void dc_fail(const char* reason) { fail(reason, {}); }
 
 void dc_print(const char* format, const char* types, ...) {

@@ -162,7 +162,6 @@ class Emitter {
   Value* mask_ = nullptr;
   llvm::BasicBlock* done_ = nullptr;  ///< Where to go when no lane is left in the current region.
 
-  Value* part_ = nullptr;  ///< A box to pass to another body.
   Value* arguments_ = nullptr;
   Value* frame_ = nullptr;
   Value* frames_ = nullptr;

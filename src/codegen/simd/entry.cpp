@@ -30,14 +30,14 @@ void define(llvm::Function& function, const Body& body, const Target& target, ll
 
   function.addFnAttr("target-cpu", target.cpu);
   function.addFnAttr("target-features", target.features);
-  function.addFnAttr("tune-cpu", getenv("X_TUNE") ? getenv("X_TUNE") : "generic");
+  function.addFnAttr("tune-cpu", "generic");
   function.addFnAttr("prefer-vector-width", "512");
   function.setSubprogram(debug_scope);
   Emitter(function, body, target, debug_scope).run();
 }
 
 void define_inline(llvm::Function& function, const Code& code, const Target& target) {
-  define(function, {code, function.getName().str()}, target, nullptr);
+  define(function, {.code = code, .symbol = function.getName().str(), .one_item = true}, target, nullptr);
   function.setLinkage(llvm::GlobalValue::InternalLinkage);
   function.setComdat(nullptr);
   function.addFnAttr(llvm::Attribute::AlwaysInline);
@@ -218,11 +218,11 @@ void Emitter::run_vectors(Value* begin, Value* end, llvm::function_ref<void(Valu
 }
 
 void Emitter::call_on(const std::string& symbol, const Corners& corners) {
-  if (part_ == nullptr) part_ = v_.allocate(llvm::ArrayType::get(v_.getInt64Ty(), corners.size()));
+  Value* part = v_.allocate(llvm::ArrayType::get(v_.getInt64Ty(), corners.size()));
   for (std::size_t i = 0; i < corners.size(); ++i)
-    v_.CreateStore(corners[i], v_.CreateConstGEP1_64(v_.getInt64Ty(), part_, i));
+    v_.CreateStore(corners[i], v_.CreateConstGEP1_64(v_.getInt64Ty(), part, i));
   v_.CreateCall(declare_body(*function_.getParent(), symbol),
-                {function_.getArg(launch_parameter), part_, scratch_start_, function_.getArg(fault_parameter)});
+                {function_.getArg(launch_parameter), part, scratch_start_, function_.getArg(fault_parameter)});
 }
 
 Emitter::Corners Emitter::own_box() {
@@ -233,6 +233,10 @@ Emitter::Corners Emitter::own_box() {
 
 void Emitter::emit_items() {
   const Corners box = own_box();
+  if (body_.one_item) {
+    ids_ = {box[0], box[1], box[2]};
+    return run_to_end(fn_.body);
+  }
   const auto for_rows = [&](llvm::function_ref<void()> body) {
     v_.count(box[2], box[5], 1, [&](Value* z) {
       v_.count(box[1], box[4], 1, [&](Value* y) {
@@ -269,8 +273,7 @@ void Emitter::emit_items() {
     const auto [from, to] = sides[side];
     llvm::BasicBlock* after = v_.block();
     v_.continue_if(v_.CreateICmpULT(v_.CreateSub(v_.CreateSub(to, from), v_.getInt64(1)), narrow), after);
-    call_on(border_symbol(body_),
-            {from, ids_[1], ids_[2], to, v_.CreateAdd(ids_[1], v_.getInt64(1)), v_.CreateAdd(ids_[2], v_.getInt64(1))});
+    v_.count(from, to, 1, [&](Value* x) { call_on(border_symbol(body_), {x, ids_[1], ids_[2], x, x, x}); });
     v_.continue_at(after);
   };
   plan_streams();

@@ -19,7 +19,8 @@ std::pair<Value*, Value*> Emitter::extremes(Value* base, const Node* node) {
 }
 
 Emitter::Line Emitter::line(const Node* node) {
-  if (shapes_.is_uniform(node)) return {v_.CreateSExt(scalar(node), v_.getInt64Ty()), v_.getTrue()};
+  // Sums that do not wrap are done again in 64 bits, so that addresses which differ by a constant share a register.
+  if (shapes_.is_uniform(node) && !node->no_wrap) return {v_.CreateSExt(scalar(node), v_.getInt64Ty()), v_.getTrue()};
   if (node->operands.empty()) return {values_[node->id], v_.getTrue()};
   if (const Cached<Line>& cached = lines_[node->id]; cached.value.base != nullptr && v_.is_open(cached.scope))
     return cached.value;
@@ -43,7 +44,8 @@ Emitter::Line Emitter::exact_line(const Node* node) {
 Emitter::Line Emitter::derive_line(const Node& node) {
   const auto& operands = node.operands;
   const auto stride = [&](std::size_t i) { return shapes_[operands[i]].stride; };
-  if (llvm::all_of(operands, [&](const Node* operand) { return shapes_[operand].stride == 0; })) {
+  if (!shapes_.is_uniform(&node) &&
+      llvm::all_of(operands, [&](const Node* operand) { return shapes_[operand].stride == 0; })) {
     Value* holds = v_.getTrue();
     Values scalars;
     for (const Node* operand : operands) {
@@ -65,8 +67,8 @@ Emitter::Line Emitter::derive_line(const Node& node) {
       Value* holds = both(x.holds, y.holds);
       if (node.op == Op::Add) return {v_.CreateAdd(x.base, y.base), holds};
       if (node.op == Op::Sub) return {v_.CreateSub(x.base, y.base), holds};
-      if (node.op == Op::Shl) return {v_.CreateShl(x.base, y.base), holds};
-      if (operands[1]->is_constant()) return {v_.CreateMul(x.base, y.base), holds};
+      if (node.op == Op::Shl) return {v_.CreateShl(x.base, v_.CreateAnd(y.base, ir::bit_width(node.type) - 1)), holds};
+      if (operands[1]->is_constant() || shapes_.is_uniform(&node)) return {v_.CreateMul(x.base, y.base), holds};
       return {(stride(0) != 0 ? x : y).base,
               both(holds, v_.CreateICmpEQ((stride(0) != 0 ? y : x).base, v_.getInt64(1)))};
     }

@@ -43,6 +43,7 @@ struct Body {
   Code interior_span{};
   Code border{};
   std::vector<Total> totals{};
+  bool one_item = false;  ///< It runs only the first item of its box.
 };
 
 /// The code of one kernel for one instruction set.

@@ -56,9 +56,7 @@ void Machine::optimise(Module& module) const {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
   ModulePassManager pipeline;
-  cantFail(builder.parsePassPipeline(pipeline, machine_->getOptLevel() == CodeGenOptLevel::None ? "adce"
-                                               : getenv("X_PASSES")                             ? getenv("X_PASSES")
-                                                                                                : passes));
+  cantFail(builder.parsePassPipeline(pipeline, machine_->getOptLevel() == CodeGenOptLevel::None ? "adce" : passes));
   pipeline.run(module, modules);
 }
 

@@ -166,7 +166,8 @@ Values Emitter::load_block(const Node& load, std::int64_t apart) {
   const ir::Root& root = fn_.roots[load.access.root];
   const auto offset = static_cast<std::int64_t>(load.access.offset);
   const bool whole_records = root.space == Space::Global && load.access.scale == root.element_bytes &&
-                             step * word == static_cast<std::int64_t>(root.element_bytes) && offset % word == 0;
+                             step * word == static_cast<std::int64_t>(root.element_bytes) && offset % word == 0 &&
+                             offset + (fields * word) <= step * word;
   const int skipped = whole_records ? static_cast<int>(offset / word) : 0;
   Value* start = v_.CreatePtrAdd(address(load, extremes(at.base, index).first), v_.getInt64(-skipped * word));
   llvm::Type* type = llvm::FixedVectorType::get(element, lanes * step);
@@ -201,7 +202,7 @@ void Emitter::emit_load(const Node& load) {
         shapes_.is_uniform(&load) ? v_.scalar_type(ir::accessed_type(load)) : v_.vector_type(ir::accessed_type(load));
     for (std::size_t field = 0; field < ir::accessed_count(load); ++field) {
       values.push_back(
-          tagged(v_.CreateAlignedLoad(type, address(load, scalar(index), field), Align(word_bytes(load))), load));
+          tagged(v_.CreateAlignedLoad(type, address(load, line(index).base, field), Align(word_bytes(load))), load));
     }
   } else {
     values = gather_record(load);
@@ -244,9 +245,8 @@ void Emitter::store_block(const Node& store, std::int64_t apart) {
     return tagged(v_.CreateMaskedStore(block(), start, alignment, words), store), Values();
   };
   const auto scattered = [&] {
-    Value* const mask = std::exchange(mask_, mask_ != nullptr ? mask_ : v_.all_lanes());  // The smaller loop.
     for (int field = 0; field < fields; ++field) scatter(store, field);
-    return mask_ = mask, Values();
+    return Values();
   };
   if (fields == step && mask_ == nullptr) {
     v_.usually(at.holds, plain, scattered);
@@ -275,7 +275,7 @@ void Emitter::emit_store(const Node& store) {
       scatter(store, field);
       continue;
     }
-    Value* where = address(store, scalar(index), field);
+    Value* where = address(store, line(index).base, field);
     Value* value = has_copies ? vector(stored) : either(stored);
     if (has_copies) {
       value = mask_ != nullptr

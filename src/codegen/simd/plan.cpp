@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <bit>
 
-#include <cstdlib>
 #include <set>
 
 #include "codegen/simd/lower.hpp"
@@ -41,6 +40,8 @@ struct Demand {
   unsigned operations = 0;
   unsigned gathers = 0;
   bool diverges = false;
+  bool skips =
+      false;  ///< It has a branch that is worth skipping when no lane takes it, which is rarer with more lanes.
 };
 
 Demand demand_of(const Function& fn, const Region& region, const Shapes& shapes) {
@@ -52,6 +53,9 @@ Demand demand_of(const Function& fn, const Region& region, const Shapes& shapes)
   Demand demand;
   walk(region, [&](const Node* node) {
     order.push_back(node);
+    const auto is_costly = [](const Node* inner) { return !is_cheap(inner->op) && !is_terminator(inner->op); };
+    demand.skips |= node->op == Op::If && !shapes.is_uniform(node->operands[0]) &&
+                    (contains(node->regions[0], is_costly) || contains(node->regions[1], is_costly));
     if (bits(node) != 0) ++widths[bits(node)], ++demand.operations;
     if (accesses_memory(node->op) && fn.roots[node->access.root].space != Space::Private && !is_atomic(node->op) &&
         shapes[node->operands[0]].kind == Shape::Varying) {
@@ -146,15 +150,17 @@ unsigned choose_lanes(const Function& fn, const Target& target, bool interleave)
   const std::vector<Demand> loops = loop_demands(fn, shapes);
   const unsigned least = target.register_bits / whole.widest_bits;
   const bool has_loop = !loops.empty();
-  unsigned live_bits = has_loop ? 0 : whole.live_bits;
+  unsigned live_bits = 0;
   for (const Demand& loop : loops) {
     live_bits = std::max(live_bits, loop.live_bits);
-    interleave &= loop.gathers == 0;
+    interleave &= loop.gathers == 0 && !loop.skips;
   }
 
   unsigned most = least;
-  if (interleave && has_loop) most = 4 * least;
-  if (interleave && !has_loop && (whole.operations > 40 || whole.widest_bits == 16)) most = 2 * least;
+  if (interleave && (whole.operations > 40 || whole.widest_bits == 16)) most = 2 * least;
+  if (interleave && (has_loop || (whole.operations > 80 && whole.gathers == 0))) most = 4 * least;
+  // Outside a loop a value is used about once, so to spill some costs little.
+  if (!has_loop) live_bits = whole.live_bits / 2;
   if (fn.kind == Kind::Grid) {
     // A vector never spans two rows of a group, and tiles are seldom wider than this.
     const bool is_tiled =
@@ -163,7 +169,6 @@ unsigned choose_lanes(const Function& fn, const Target& target, bool interleave)
   }
   unsigned lanes = std::clamp(most, 4U, most_lanes);
   while (lanes > std::max(least, 4U) && lanes * live_bits > (target.registers - 4) * target.register_bits) lanes /= 2;
-  if (getenv("X_LANES") && interleave) return atoi(getenv("X_LANES"));
   return lanes;
 }
 

@@ -42,8 +42,7 @@ Value* Emitter::drift(const Node* value, int depth) {
 }
 
 void Emitter::prefetch_ahead(const Node& load, Value* start, std::int64_t bytes) {
-  if (fn_.kind != ir::Kind::Grid || !body_.whole_vectors || fn_.roots[load.access.root].space != ir::Space::Global ||
-      getenv("X_NOPF"))
+  if (fn_.kind != ir::Kind::Grid || !body_.whole_vectors || fn_.roots[load.access.root].space != ir::Space::Global)
     return;
   Value* growth = drift(load.operands[0], 10);
   if (growth == nullptr) return;

@@ -178,8 +178,7 @@ Value* Vectors::for_lanes(Value* mask, const Values& operands, Value* results,
   SmallVector<Spill> spills;
   for (Value* operand : operands) {
     // A scalar load extends for free.
-    if (auto* widened = dyn_cast<ZExtInst>(operand);
-        widened != nullptr && !widened->getSrcTy()->isIntOrIntVectorTy(1) && !getenv("X_WIDE"))
+    if (auto* widened = dyn_cast<ZExtInst>(operand); widened != nullptr && !widened->getSrcTy()->isIntOrIntVectorTy(1))
       operand = widened->getOperand(0);
     spills.push_back(spill(operand, spills.size() + 1));
   }
@@ -192,7 +191,7 @@ Value* Vectors::for_lanes(Value* mask, const Values& operands, Value* results,
     if (results != nullptr) CreateStore(result, lane_address(output, lane));
   };
   if (mask == nullptr) {
-    const unsigned unrolled = getenv("X_UNROLL") ? atoi(getenv("X_UNROLL")) : 4;
+    const unsigned unrolled = is_rare_ ? 1 : std::min(lanes, 32U);
     count(getInt64(0), getInt64(lanes), unrolled, [&](Value* lane) {
       for (unsigned i = 0; i < unrolled; ++i) run(CreateAdd(lane, getInt64(i), "", true, true));
     });

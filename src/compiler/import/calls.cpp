@@ -85,9 +85,10 @@ Parts Importer::builtin(const llvm::CallInst& call, StringRef name) {
     Node* first = b_.mul(group, query(Op::GroupSize));
     return {b_.add(first, query(Op::LocalId))};
   }
-  if (name == "check_index") {
+  if (name == "check_index" || name == "check_element") {
     if ((kernel_.flags & abi::unchecked) == 0) {
-      b_.emit(Op::Check, Type::Void, {argument(0), argument(1)}, site(abi::SiteKind::range, string_argument(call, 2)));
+      b_.emit(Op::Check, Type::Void, {argument(0), argument(1)},
+              site(abi::SiteKind::range, name == "check_index" ? string_argument(call, 2) : "access to a buffer"));
     }
     return {};
   }

@@ -139,8 +139,10 @@ Parts Importer::access_root(const Pointer& p, std::uint32_t root, std::uint64_t 
         by_element
             ? b_.emit(Op::Argument, Type::I64, {}, described.argument_offset + 8)
             : b_.with(Op::UDiv, b_.with(Op::SMax, b_.with(Op::Add, root_bytes(root), unit - offset - size), 0), unit);
+    const bool spans_several = !by_element && offset + size > unit;
     b_.emit(Op::Check, Type::Void, {index, extent},
-            site(!by_element && unit == 1 ? abi::SiteKind::bytes : abi::SiteKind::range, what));
+            spans_several ? site(abi::SiteKind::span, std::to_string(size) + "-byte " + what)
+                          : site(abi::SiteKind::range, what));
     if (proven < alignment) {
       Node* start = b_.with(Op::Add, root_address(root), offset);
       Node* low_bits =

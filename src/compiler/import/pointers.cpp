@@ -76,8 +76,11 @@ ir::Node* Importer::root_address(std::uint32_t root) {
 /// The same pointer, counted from the start of the root that it is known to be in.
 Pointer Importer::in_root(Pointer p, std::uint32_t root) {
   if (p.address == nullptr) return p;
-  const int zeros = std::countr_zero(static_cast<std::uint64_t>(unit_of(p.address_granule)));
-  p.terms.push_back({b_.with(Op::AShr, b_.sub(p.address, root_address(root)), zeros), std::int64_t{1} << zeros, true});
+  if (p.address_granule != 0) {
+    const int zeros = std::countr_zero(p.address_granule);
+    p.terms.push_back(
+        {b_.with(Op::AShr, b_.sub(p.address, root_address(root)), zeros), std::int64_t{1} << zeros, true});
+  }
   p.address = nullptr;
   return p;
 }

@@ -1,4 +1,5 @@
 #include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Module.h>
 
 #include <array>
@@ -58,10 +59,21 @@ Constant* relate_pointers(const Instruction& instruction) {
                               ICmpInst::compare(offsets[0], offsets[1], compare->getSignedPredicate()));
 }
 
-bool always_passes(const CallInst& call) {
+/// Whether these are the size and the data of one handle in the argument block.
+bool is_whole_argument(const Value* size, const Value* data, const DataLayout& layout) {
+  if (!isa<LoadInst>(size) || !isa<LoadInst>(data)) return false;
+  const Value* handle = getLoadStorePointerOperand(data);
+  const auto* block = dyn_cast<Argument>(getUnderlyingObject(handle));
+  return block != nullptr && block->onlyReadsMemory() &&
+         getLoadStorePointerOperand(size)->getPointerOffsetFrom(handle, layout) == 8;
+}
+
+bool is_needless_check(const CallInst& call) {
   const auto known = [&](unsigned i) { return dyn_cast<ConstantInt>(call.getArgOperand(i)); };
   if (callee_name(call) == "dc_assert") return known(0) != nullptr && known(0)->isOne();
-  return callee_name(call) == "dc_check_index" && known(0) != nullptr && known(1) != nullptr &&
+  const bool is_element = callee_name(call) == "dc_check_element";
+  if (is_element && is_whole_argument(call.getArgOperand(1), call.getArgOperand(2), call.getDataLayout())) return true;
+  return (is_element || callee_name(call) == "dc_check_index") && known(0) != nullptr && known(1) != nullptr &&
          known(0)->getZExtValue() < known(1)->getZExtValue();
 }
 
@@ -75,7 +87,7 @@ bool fold_constants(Function& fn) {
       Constant* value = call != nullptr ? take_logarithm(*call) : relate_pointers(instruction);
       if (auto* load = dyn_cast<LoadInst>(&instruction)) value = read_table(*load);
       if (value != nullptr) instruction.replaceAllUsesWith(value);
-      if (value == nullptr && (call == nullptr || !always_passes(*call))) continue;
+      if (value == nullptr && (call == nullptr || !is_needless_check(*call))) continue;
       instruction.eraseFromParent();
       changed = true;
     }

@@ -61,6 +61,11 @@ class Buffer {
     copy_from(std::forward<R>(values));
   }
 
+  /// For `Buffer<float>({1, 2, 3})`.
+  template <std::size_t N>
+    requires(N > 1)
+  explicit Buffer(const T (&values)[N]) : Buffer(std::span(values)) {}  // NOLINT(modernize-avoid-c-arrays)
+
   Buffer(const Buffer& other) noexcept : handle_{.data = other.handle_.data, .size = other.handle_.size} {
     if (dc_on_device()) return;
     handle_ = other.handle_;

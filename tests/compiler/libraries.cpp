@@ -170,6 +170,12 @@ void vocabulary() {
            (__builtin_add_overflow(INT64_MAX - 200, std::int64_t{i}, &sum) ? 2 : 0) +
            (__builtin_mul_overflow(UINT64_MAX / 100, static_cast<std::uint64_t>(i), &wide) ? 4 : 0) + (product / 8);
   });
+  agree("128-bit division", [](int i) {
+    const __int128_t x = static_cast<__int128_t>(i - 150) * 0x1234567890abcdef * 0x7654321fedc;
+    const std::int64_t divisor = i % 2 == 0 ? 0x1fffffffffffffff - i : -7 - i;
+    return static_cast<std::int64_t>((x / divisor) ^ (x % divisor) ^ (static_cast<__uint128_t>(x) % 1'000'003)) +
+           std::div(i, 7).rem;
+  });
   agree("128-bit integers", [](int i) {
     const __int128_t x = (static_cast<__int128_t>(i - 150) * 0x1234567890abcdef) << (i % 50);
     const __uint128_t y = (static_cast<__uint128_t>(x) * 0x9e3779b97f4a7c15) + 12345;

@@ -73,5 +73,5 @@ void launches(const dc::Device& d, const dc::Buffer<int>& x, const dc::Buffer<No
   });
   d.for_each(1, [=](int i) { x[i] = *nodes[i].next; });  // expected-error {{follows a pointer that it read from memory}}
   d.for_each(1, [=](int i) { x[i] = x.to_vector()[0]; });  // expected-error {{only the host can}}
-  d.for_each(1, [=](int i) { x[i] = static_cast<int>((__int128_t{x[i]} << 70) / x[0]); });  // expected-error {{more than 64 bits}}
+  d.for_each(1, [=](int i) { x[i] = static_cast<int>(static_cast<float>(__int128_t{x[i]} << x[0])); });  // expected-error {{more than 64 bits}}
 }

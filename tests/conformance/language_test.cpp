@@ -153,6 +153,16 @@ TEST_P(Conformance, EachItemReadsAWindowWiderThanItsStep) {
                    tabulate(count, [&](std::size_t i) { return windows(bytes.data(), static_cast<int>(i)); })));
 }
 
+TEST_P(Conformance, PointersIntoTwoSlicesOfOneBufferCompare) {
+  const Buffer<int> whole(8);
+  const Buffer<int> part = whole.slice(2, 6);
+  const auto relate = [=](int i) {
+    return (100 * (part.data() - (whole.data() + i))) + (part.data() == whole.data() + i ? 1 : 0) +
+           (part.data() < whole.data() + i ? 2 : 0);
+  };
+  EXPECT_THAT(map(std::vector{0, 2, 3}, relate), testing::ElementsAre(200, 1, -98));
+}
+
 TEST_P(Conformance, ViewsIndexWithStrides) {
   const Buffer numbers(std::vector{0, 1, 2, 3, 4, 5});
   const View<const int, 2> turned(numbers, {3, 2}, {1, 3});

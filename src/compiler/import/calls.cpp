@@ -30,7 +30,8 @@ std::string explain(const llvm::CallInst& call) {
     return "writes to a stream of the host; use dc::print(\"x = {}\", x)";
   }
   if (symbol.starts_with("_ZN2dc"))
-    return "calls '" + name + "', which only the host can; call it before the launch and capture the result";
+    return "reads, fills or makes a buffer, or does something else that only the host can; index the buffer with [], "
+           "or do that before the launch";
   if (callee->isDeclaration()) {
     return "calls '" + name +
            "', whose body is not in this file; define it inline in a header, or call it on the host and capture the "

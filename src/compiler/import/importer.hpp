@@ -79,6 +79,9 @@ class Importer {
   Node* saturated(const Pointer& p, std::int64_t unit);
   Node* address(const Pointer& p);
   Parts merge_input(const llvm::Instruction& merge, const llvm::Value* side);
+  [[nodiscard]] bool is_in_buffer(const Pointer& p) const;
+  Node* handle_word(const Pointer& p, std::size_t offset);
+  Node* place_in_storage(const Pointer& p);
   Node* compare_pointers(const llvm::ICmpInst& compare);
   Node* subtract_pointers(const llvm::Instruction& difference);
 

@@ -133,6 +133,20 @@ Parts Importer::merge_input(const llvm::Instruction& merge, const llvm::Value* s
   return {p.address != nullptr ? b_.i64(0) : saturated(p, unit_of(targets.granule))};
 }
 
+bool Importer::is_in_buffer(const Pointer& p) const {
+  return result_.roots[*p.targets.roots.begin()].space == ir::Space::Global;
+}
+
+ir::Node* Importer::handle_word(const Pointer& p, std::size_t offset) {
+  return b_.emit(Op::Argument, Type::I64, {}, result_.roots[*p.targets.roots.begin()].argument_offset + offset);
+}
+
+/// The offset in the allocation that the pointer's buffer is a slice of.
+ir::Node* Importer::place_in_storage(const Pointer& p) {
+  Node* start = handle_word(p, offsetof(Handle, offset_bytes));
+  return b_.add(start, saturated(p, 1));
+}
+
 ir::Node* Importer::compare_pointers(const llvm::ICmpInst& compare) {
   const Pointer x = pointer(compare.getOperand(0));
   const Pointer y = pointer(compare.getOperand(1));
@@ -141,26 +155,17 @@ ir::Node* Importer::compare_pointers(const llvm::ICmpInst& compare) {
     return integer_compare(predicate, left, key(y), 64);
   };
   if (x.address == nullptr && y.address == nullptr) {
-    const ir::Root& first = result_.roots[*x.targets.roots.begin()];
-    const ir::Root& second = result_.roots[*y.targets.roots.begin()];
-    if (&first == &second) {
+    if (x.targets.roots == y.targets.roots) {
       const std::int64_t unit = unit_of(std::gcd(x.targets.granule, y.targets.granule));
       return compare_as(compare.getSignedPredicate(), [&](const Pointer& p) { return saturated(p, unit); });
     }
-    if (first.space == ir::Space::Global && second.space == ir::Space::Global) {
+    if (is_in_buffer(x) && is_in_buffer(y)) {
       // Two buffers may be slices of one allocation.
-      const auto word = [&](const Pointer& p, std::size_t offset) {
-        return b_.emit(Op::Argument, Type::I64, {}, result_.roots[*p.targets.roots.begin()].argument_offset + offset);
-      };
-      const auto storage = [&](const Pointer& p) { return word(p, offsetof(Handle, storage)); };
+      const auto storage = [&](const Pointer& p) { return handle_word(p, offsetof(Handle, storage)); };
       Node* together = compare_as(llvm::CmpInst::ICMP_EQ, storage);
       Node* apart = compare_as(compare.getPredicate(), storage);
       return b_.select(together,
-                       compare_as(compare.getSignedPredicate(),
-                                  [&](const Pointer& p) {
-                                    Node* start = word(p, offsetof(Handle, offset_bytes));
-                                    return b_.add(start, saturated(p, 1));
-                                  }),
+                       compare_as(compare.getSignedPredicate(), [&](const Pointer& p) { return place_in_storage(p); }),
                        apart);
     }
   }
@@ -170,7 +175,7 @@ ir::Node* Importer::compare_pointers(const llvm::ICmpInst& compare) {
   return compare_as(compare.getPredicate(), [&](const Pointer& p) { return address(p); });
 }
 
-/// The difference of two pointers into one root, in elements, if that is what this division finds.
+/// The difference of two pointers, if that is what this is; in elements, if it is the division that follows one.
 ir::Node* Importer::subtract_pointers(const llvm::Instruction& instruction) {
   const auto* divisor = instruction.getOpcode() == llvm::Instruction::SDiv
                             ? llvm::dyn_cast<llvm::ConstantInt>(instruction.getOperand(1))
@@ -183,12 +188,14 @@ ir::Node* Importer::subtract_pointers(const llvm::Instruction& instruction) {
   const auto* left = llvm::dyn_cast<llvm::PtrToIntOperator>(difference->getOperand(0));
   const auto* right = llvm::dyn_cast<llvm::PtrToIntOperator>(difference->getOperand(1));
   if (left == nullptr || right == nullptr) return nullptr;
-  // The operands may have been computed in a region that has ended only if a phi stands between, so these are visible.
+
   const Pointer x = pointer(left->getPointerOperand());
   const Pointer y = pointer(right->getPointerOperand());
   if (x.address != nullptr || y.address != nullptr) return nullptr;
   if (x.targets.roots != y.targets.roots) {
-    refuse(*current_, "subtracts pointers into two different buffers or arrays; subtract indices instead");
+    if (divisor != nullptr || !is_in_buffer(x) || !is_in_buffer(y)) return nullptr;
+    Node* end = place_in_storage(x);
+    return b_.sub(end, place_in_storage(y));
   }
   const std::int64_t unit = divisor != nullptr ? divisor->getSExtValue() : 1;
   if (unit <= 0 || std::gcd(x.targets.granule, y.targets.granule) % unit != 0) return nullptr;

@@ -74,9 +74,9 @@ Parts Importer::wide_arithmetic(const Instruction& instruction) {
       return {b_.mul(x[0], y[0]), b_.add(high, b_.mul(x[1], y[0]))};
     }
   }
-  refuse(
-      instruction,
-      "divides an integer of more than 64 bits, or converts one to or from a float; use 64-bit integers for that step");
+  refuse(instruction,
+         "converts between a float and an integer of more than 64 bits, or does arithmetic on a _BitInt that wide; use "
+         "64-bit integers for that step");
 }
 
 }  // namespace dc::compiler

@@ -29,9 +29,10 @@ struct Format<double> {
   }
 OVERLOAD(atan2)
 OVERLOAD(copysign)
-OVERLOAD(cos) OVERLOAD(cosh) OVERLOAD(exp) OVERLOAD(fabs) OVERLOAD(fmax) OVERLOAD(fmod) OVERLOAD(hypot) OVERLOAD(log)
-    OVERLOAD(pow) OVERLOAD(remainder) OVERLOAD(rint) OVERLOAD(round) OVERLOAD(sin) OVERLOAD(sinh) OVERLOAD(sqrt)
-        OVERLOAD(tanh) OVERLOAD(trunc)
+OVERLOAD(cos)
+OVERLOAD(cosh) OVERLOAD(exp) OVERLOAD(fabs) OVERLOAD(fmax) OVERLOAD(fmod) OVERLOAD(hypot) OVERLOAD(log) OVERLOAD(pow)
+    OVERLOAD(remainder) OVERLOAD(rint) OVERLOAD(round) OVERLOAD(sin) OVERLOAD(sinh) OVERLOAD(sqrt) OVERLOAD(tanh)
+        OVERLOAD(trunc)
 
             template <class T>
             constexpr T infinity = __builtin_inff();
@@ -180,6 +181,16 @@ auto complex_tanh(T x, T y) {
 
 }  // namespace
 
+struct Division {
+  int quotient;
+  int remainder;
+};
+
+struct LongDivision {
+  long quotient;
+  long remainder;
+};
+
 #define PARTS(z) __real__ z, __imag__ z
 #define FLOAT_FUNCTIONS(T, f, c)                                                                                    \
   T dc_libc_ldexp##f(T x, int n) { return scale(x, n); }                                                            \
@@ -229,6 +240,24 @@ extern "C" {
 FLOAT_FUNCTIONS(float, f, sc)
 FLOAT_FUNCTIONS(double, , dc)
 
+/// Unsigned division, one bit at a time. `words` holds the dividend and the divisor, and gets the quotient and the
+/// remainder.
+void dc_libc_divide128(__uint128_t* words) {
+  __uint128_t rest = 0;
+  for (int bit = 0; bit < 128; ++bit) {
+    const bool overflows = (rest >> 127U) != 0;
+    rest = (rest << 1U) | (words[0] >> 127U);
+    const bool fits = overflows || rest >= words[1];
+    words[0] = (words[0] << 1U) | (fits ? 1 : 0);
+    rest -= fits ? words[1] : 0;
+  }
+  words[1] = rest;
+}
+
+Division dc_libc_div(int x, int y) { return {x / y, x % y}; }
+LongDivision dc_libc_ldiv(long x, long y) { return {x / y, x % y}; }
+LongDivision dc_libc_lldiv(long x, long y) { return {x / y, x % y}; }
+int dc_libc_isdigit(int c) { return c >= '0' && c <= '9' ? 1 : 0; }
 int dc_libc_abs(int x) { return __builtin_abs(x); }
 long dc_libc_labs(long x) { return __builtin_labs(x); }
 long dc_libc_llabs(long x) { return __builtin_labs(x); }

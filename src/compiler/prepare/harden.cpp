@@ -148,6 +148,29 @@ void guard_division(BinaryOperator& division) {
               "integer division of the least value by -1 overflows");
 }
 
+/// No device divides 128-bit integers, so our library does.
+void call_wide_division(BinaryOperator& division) {
+  IRBuilder<> builder(&division);
+  Type* type = division.getType();
+  const bool is_signed = division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem;
+  const bool wants_remainder = division.getOpcode() == Instruction::SRem || division.getOpcode() == Instruction::URem;
+  const auto is_negative = [&](unsigned i) {
+    return is_signed ? builder.CreateIsNeg(division.getOperand(i)) : builder.getFalse();
+  };
+  const auto negate_if = [&](Value* condition, Value* x) {
+    return builder.CreateSelect(condition, builder.CreateNeg(x), x);
+  };
+  Value* words = IRBuilder<>(&division.getFunction()->getEntryBlock().front()).CreateAlloca(ArrayType::get(type, 2));
+  for (const unsigned i : {0, 1})
+    builder.CreateStore(negate_if(is_negative(i), division.getOperand(i)), builder.CreateConstGEP1_32(type, words, i));
+  builder.CreateCall(division.getModule()->getOrInsertFunction("divide128", builder.getVoidTy(), builder.getPtrTy()),
+                     {words});
+  Value* magnitude = builder.CreateLoad(type, builder.CreateConstGEP1_32(type, words, wants_remainder ? 1 : 0));
+  division.replaceAllUsesWith(
+      negate_if(wants_remainder ? is_negative(0) : builder.CreateXor(is_negative(0), is_negative(1)), magnitude));
+  division.eraseFromParent();
+}
+
 /// Checks `array[index]` against the array's own length, which is stricter than the root's when the array is a member
 /// or a row. `&array[length]` is valid, so only an element that is accessed, or that `std::array` hands out, counts.
 void check_subscript(GetElementPtrInst& element) {
@@ -174,6 +197,7 @@ void harden_instruction(Instruction& instruction) {
   Type* type = instruction.getType();
   if (instruction.isIntDivRem()) {
     guard_division(cast<BinaryOperator>(instruction));
+    if (type->isIntegerTy(128)) call_wide_division(cast<BinaryOperator>(instruction));
   } else if (instruction.isShift() && isPowerOf2_32(type->getScalarSizeInBits())) {
     instruction.setOperand(1, builder.CreateAnd(instruction.getOperand(1), type->getScalarSizeInBits() - 1));
   } else if (isa<FPToSIInst, FPToUIInst>(instruction)) {

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "runtime/float_mode.hpp"
 #include "runtime/host_memory.hpp"
@@ -17,7 +18,12 @@ namespace {
 
 /// Waking a thread takes tens of microseconds, so one stays awake for a few times that in case more work comes.
 constexpr std::chrono::microseconds spin_time{200};
-constexpr int spins_between_checks = 64;
+/// Taking from a share whose owner is at work moves its data between caches, now and again on the next launch. That
+/// pays only if the owner has more than this left to do.
+constexpr std::chrono::microseconds grace_time{2};
+constexpr int spins_between_checks = 32;
+/// About the size of a job, with its arguments.
+constexpr std::size_t job_lines = 8;
 
 /// A thread takes this fraction of what is left in a share, so pieces shrink and all threads end together.
 constexpr std::uint64_t piece_divisor = 4;
@@ -87,40 +93,63 @@ void Workers::open_front() {
     share.next.store(begin, std::memory_order_relaxed);
     begin = share.end = std::min(begin + share_units, front_->units);
   }
+  owners_ = 0;
+  waiter_joined_ = false;
+  front_address_.store(front_.get(), std::memory_order_relaxed);
   open_.store(true, std::memory_order_relaxed);
 }
 
 void Workers::wait(std::uint64_t count) { work(0, count); }
 
 void Workers::work(std::size_t home, std::uint64_t count) {
+  std::uint64_t last_joined = UINT64_MAX;
   for (;;) {
     const std::uint32_t epoch = epoch_.load(std::memory_order_acquire);
     if (done(count)) return;
-    if (!help(home, count)) idle(epoch);
+    switch (help(home, count, last_joined)) {
+      case Help::none: idle(epoch); break;
+      case Help::own_share: std::ignore = spin(epoch, grace_time); break;
+      case Help::all: break;
+    }
   }
 }
 
 /// Joins the front job if it is among the first `count`. The last thread to leave a job completes it.
-bool Workers::help(std::size_t home, std::uint64_t count) {
-  if (!open_.load(std::memory_order_relaxed)) return false;
+Workers::Help Workers::help(std::size_t home, std::uint64_t count, std::uint64_t& last_joined) {
+  if (!open_.load(std::memory_order_relaxed)) return Help::none;
+  // Another core has just written all of these, and this way the misses overlap.
+  const auto* job_bytes = static_cast<const std::byte*>(front_address_.load(std::memory_order_relaxed));
+  for (std::size_t line = 0; line < job_lines; ++line) __builtin_prefetch(job_bytes + (line * cache_line_bytes));
+  __builtin_prefetch(&shares_[home], 1);
+
   std::unique_lock lock(lock_);
-  if (!open_.load(std::memory_order_relaxed) || done(count)) return false;
+  if (!open_.load(std::memory_order_relaxed) || done(count)) return Help::none;
   Job& job = *front_;
+  const std::uint64_t number = completed_.load(std::memory_order_relaxed);
+  // Several threads may wait at once, and the first of them owns share 0.
+  const bool is_owner = home == 0 ? !std::exchange(waiter_joined_, true) : std::exchange(last_joined, number) != number;
+  owners_ += is_owner ? 1 : 0;
   ++helpers_;
-  lock.unlock();
-  {
+  const auto drain_shares = [&](std::size_t first, std::size_t end) {
+    lock.unlock();
     const DefaultFloatMode mode;
-    for (std::size_t i = 0; i < shares_.size(); ++i) drain(job, shares_[(home + i) % shares_.size()]);
+    for (std::size_t i = first; i < end; ++i) drain(job, shares_[(home + i) % shares_.size()]);
+    lock.lock();
+  };
+  if (is_owner) drain_shares(0, 1);
+  const bool leaves_the_rest = is_owner && owners_ == shares_.size();
+  if (!leaves_the_rest) {
+    drain_shares(0, shares_.size());
+    open_.store(false, std::memory_order_relaxed);
   }
-  lock.lock();
+  if (--helpers_ != 0) return leaves_the_rest ? Help::own_share : Help::all;
   open_.store(false, std::memory_order_relaxed);
-  if (--helpers_ != 0) return true;
   front_ = std::move(job.next_);
   if (front_) open_front();
-  completed_.store(completed_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+  completed_.store(number + 1, std::memory_order_release);
   lock.unlock();
   signal();
-  return true;
+  return Help::all;
 }
 
 void Workers::drain(Job& job, Share& share) const {
@@ -134,15 +163,20 @@ void Workers::drain(Job& job, Share& share) const {
   }
 }
 
-void Workers::idle(std::uint32_t epoch) {
-  const auto deadline = std::chrono::steady_clock::now() + spin_time;
+/// Says whether the epoch changed in that time.
+bool Workers::spin(std::uint32_t epoch, std::chrono::nanoseconds time) const {
+  const auto deadline = std::chrono::steady_clock::now() + time;
   do {
     for (int spins = 0; spins < spins_between_checks; ++spins) {
-      if (epoch_.load(std::memory_order_relaxed) != epoch) return;
+      if (epoch_.load(std::memory_order_relaxed) != epoch) return true;
       relax();
     }
   } while (std::chrono::steady_clock::now() < deadline);
-  epoch_.wait(epoch);
+  return false;
+}
+
+void Workers::idle(std::uint32_t epoch) {
+  if (!spin(epoch, spin_time)) epoch_.wait(epoch);
 }
 
 void Workers::signal() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -61,11 +62,14 @@ class Workers {
     std::atomic<bool> held_{false};
   };
 
+  enum class Help : std::uint8_t { none, own_share, all };
+
   void start_workers();
   void open_front();
   void work(std::size_t home, std::uint64_t count);
-  bool help(std::size_t home, std::uint64_t count);
+  Help help(std::size_t home, std::uint64_t count, std::uint64_t& last_joined);
   void drain(Job& job, Share& share) const;
+  [[nodiscard]] bool spin(std::uint32_t epoch, std::chrono::nanoseconds time) const;
   void idle(std::uint32_t epoch);
   void signal();
 
@@ -73,11 +77,15 @@ class Workers {
   bool started_ = false;
   std::size_t worker_count_ = 0;
 
+  // These fill one cache line, so that a thread which is told of a job needs no other to join it.
   alignas(cache_line_bytes) SpinLock lock_;
-  std::shared_ptr<Job> front_;
-  Job* back_ = nullptr;
+  std::atomic<bool> open_{false};  ///< Whether the front job may have units left to take.
+  bool waiter_joined_ = false;
   std::uint32_t helpers_ = 0;
-  std::atomic<bool> open_{false};        ///< Whether the front job may have units left to take.
+  std::shared_ptr<Job> front_;
+  std::atomic<const void*> front_address_{nullptr};  ///< Only a hint.
+  Job* back_ = nullptr;
+  std::uint32_t owners_ = 0;             ///< The threads that have started on their own share of the front job.
   std::atomic<std::uint32_t> epoch_{0};  ///< Changes whenever a job opens or completes.
   std::atomic<std::uint64_t> submitted_{0};
   std::atomic<std::uint64_t> completed_{0};

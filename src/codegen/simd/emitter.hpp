@@ -102,6 +102,7 @@ class Emitter {
   [[nodiscard]] std::int64_t words_apart(const Node& access) const;
   Value* is_in_root(const Node& access, Value* start, std::uint64_t bytes);
   Values load_block(const Node& load, std::int64_t apart);
+  void store_blended(const Node& store, Value* value, Value* start);
   void store_block(const Node& store, std::int64_t apart);
   Value* gather(const Node& load, std::size_t field);
   Value* gather_narrow(const Node& load, std::size_t field);

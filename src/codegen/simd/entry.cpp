@@ -345,6 +345,9 @@ Value* Emitter::busy_width(const Node& phase) {
     if (op == Op::Eq && id->is_constant()) std::swap(id, limit);
     const auto defines_limit = [&](const Node* node) { return node == limit; };
     if (op == Op::Ne || id->op != Op::LocalId || id->immediate != 0 || ir::contains(region, defines_limit)) continue;
+    const bool fits_a_vector =
+        limit->is_constant() && limit->immediate < v_.lanes + (op == Op::SLt || op == Op::ULt ? 1 : 0);
+    if (fits_a_vector && body_.whole_vectors) return v_.getInt64(1);
     // A negative limit is read as a huge one, which is only slower.
     Value* last =
         v_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, v_.CreateSExt(scalar(limit), v_.getInt64Ty()), group_size_[0]);
@@ -358,11 +361,11 @@ void Emitter::emit_phase(const Node& phase) {
   llvm::AllocaInst* vote = labels_[phase.id].arrived = v_.variable(v_.getInt1Ty());
   v_.CreateStore(v_.getFalse(), vote);
   Value* width = busy_width(phase);
-  if (width != group_size_[0]) width = v_.CreateBinaryIntrinsic(llvm::Intrinsic::umax, width, v_.getInt64(1));
+  if (width != group_size_[0] && !llvm::isa<llvm::Constant>(width))
+    width = v_.CreateBinaryIntrinsic(llvm::Intrinsic::umax, width, v_.getInt64(1));
   Value* row_vectors = v_.CreateUDiv(v_.CreateAdd(group_size_[0], v_.getInt64(v_.lanes - 1)), v_.getInt64(v_.lanes));
   const auto count_axis = [&](std::size_t axis, llvm::function_ref<void(Value*)> body) {
-    llvm::isa<llvm::Constant>(group_size_[axis]) ? body(v_.getInt64(0))
-                                                 : v_.count(v_.getInt64(0), group_size_[axis], 1, body);
+    v_.count(v_.getInt64(0), group_size_[axis], 1, body);
   };
   count_axis(2, [&](Value* z) {
     count_axis(1, [&](Value* y) {

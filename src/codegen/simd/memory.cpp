@@ -171,7 +171,7 @@ Values Emitter::load_block(const Node& load, std::int64_t apart) {
   const int skipped = whole_records ? static_cast<int>(offset / word) : 0;
   Value* start = v_.CreatePtrAdd(address(load, extremes(at.base, index).first), v_.getInt64(-skipped * word));
   llvm::Type* type = llvm::FixedVectorType::get(element, lanes * step);
-  const bool is_masked = mask_ != nullptr && v_.target.has_masks && apart == 1;
+  const bool is_masked = mask_ != nullptr && v_.target.has_masks && apart == 1 && root.space != Space::Group;
   if (!is_masked && (mask_ != nullptr || !(whole_records || fields == step)))
     at.holds = both(at.holds, is_in_root(load, start, lanes * step * word));
   prefetch_ahead(load, start, lanes * step * word);
@@ -209,6 +209,13 @@ void Emitter::emit_load(const Node& load) {
   }
   values_[load.id] = values[0];
   for (const Node* result : load.results) values_[result->id] = values[result->immediate];
+}
+
+void Emitter::store_blended(const Node& store, Value* value, Value* start) {
+  const Align alignment(word_bytes(store));
+  if (mask_ != nullptr)
+    value = v_.blend(mask_, value, tagged(v_.CreateAlignedLoad(value->getType(), start, alignment), store));
+  tagged(v_.CreateAlignedStore(value, start, alignment), store);
 }
 
 void Emitter::store_block(const Node& store, std::int64_t apart) {
@@ -250,6 +257,12 @@ void Emitter::store_block(const Node& store, std::int64_t apart) {
   };
   if (fields == step && mask_ == nullptr) {
     v_.usually(at.holds, plain, scattered);
+  } else if (apart == 1 && fn_.roots[store.access.root].space == Space::Group) {
+    // No other thread can see this memory, and the next phase can read a whole store without waiting for the cache.
+    v_.usually(
+        both(at.holds, is_in_root(store, start, lanes * word_bytes(store))),
+        [&] { return store_blended(store, values[0], start), Values(); },
+        [&] { return v_.usually(v_.target.has_masks ? at.holds : v_.getFalse(), masked, scattered); });
   } else if (v_.target.has_masks) {
     v_.usually(at.holds, masked, scattered);
   } else {
@@ -276,14 +289,13 @@ void Emitter::emit_store(const Node& store) {
       continue;
     }
     Value* where = address(store, line(index).base, field);
-    Value* value = has_copies ? vector(stored) : either(stored);
     if (has_copies) {
-      value = mask_ != nullptr
-                  ? v_.blend(mask_, value, tagged(v_.CreateAlignedLoad(value->getType(), where, alignment), store))
-                  : value;
-    } else if (value->getType()->isVectorTy()) {
-      value = v_.CreateExtractElement(value, v_.first_lane(mask_));  // The lanes race, so any may win.
+      store_blended(store, vector(stored), where);
+      continue;
     }
+    // The lanes race, so any may win.
+    Value* value =
+        shapes_.is_uniform(stored) ? scalar(stored) : v_.CreateExtractElement(vector(stored), v_.first_lane(mask_));
     tagged(v_.CreateAlignedStore(value, where, alignment), store);
   }
 }

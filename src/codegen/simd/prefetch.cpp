@@ -7,6 +7,9 @@ namespace dc::simd {
 
 using ir::Op;
 
+/// A smaller buffer is probably in that cache already.
+constexpr std::uint64_t least_prefetched_bytes = std::uint64_t{2} << 20U;
+
 /// How much an index grows by the next turn of the loop around the phase or, if there is none, by the next group. This
 /// is only a hint, so anything that is not a sum or a product counts as not growing, which is null.
 Value* Emitter::drift(const Node* value, int depth) {
@@ -46,12 +49,15 @@ void Emitter::prefetch_ahead(const Node& load, Value* start, std::int64_t bytes)
     return;
   Value* growth = drift(load.operands[0], 10);
   if (growth == nullptr) return;
+  llvm::BasicBlock* after = v_.block();
+  v_.continue_if(v_.CreateICmpUGE(root_bytes_[load.access.root], v_.getInt64(least_prefetched_bytes)), after);
   Value* ahead = v_.CreatePtrAdd(start, v_.CreateMul(growth, v_.getInt64(load.access.scale)));
   for (std::int64_t offset = 0; offset < bytes; offset += 64) {
     // For reading, into the second-level cache, of data.
     v_.CreateIntrinsic(llvm::Intrinsic::prefetch, {v_.getPtrTy()},
                        {v_.CreatePtrAdd(ahead, v_.getInt64(offset)), v_.getInt32(0), v_.getInt32(2), v_.getInt32(1)});
   }
+  v_.continue_at(after);
 }
 
 }  // namespace dc::simd

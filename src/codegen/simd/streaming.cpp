@@ -9,7 +9,7 @@ namespace {
 
 using ir::Op;
 
-constexpr std::uint64_t least_streamed_bytes = std::uint64_t{16} << 20U;
+constexpr std::uint64_t least_streamed_bytes = std::uint64_t{32} << 20U;
 /// The lines at the ends of a row get both kinds of store, which is slower than either.
 constexpr std::uint64_t least_streamed_row_bytes = std::uint64_t{8} << 10U;
 constexpr std::uint64_t line_bytes = 64;

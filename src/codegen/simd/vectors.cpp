@@ -149,6 +149,7 @@ Values Vectors::branch(Value* condition, function_ref<Values()> then, function_r
 }
 
 void Vectors::count(Value* begin, Value* end, std::uint64_t step, function_ref<void(Value*)> body) {
+  if (begin == getInt64(0) && end == getInt64(1)) return scoped([&] { body(begin); });
   AllocaInst* counter = variable(getInt64Ty());
   CreateStore(begin, counter);
   BasicBlock* header = block("count");

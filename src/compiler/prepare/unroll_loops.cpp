@@ -33,18 +33,19 @@ bool should_unroll(const Loop& loop, unsigned trips, ScalarEvolution& evolution)
   if (trips == 0 || request == TM_SuppressedByUser) return false;
   std::size_t size = 0;
   bool frees_local = false;
-  bool plain = loop.isInnermost();
+  bool meets = false;
   for (BasicBlock* block : loop.blocks()) {
     for (Instruction& instruction : *block) {
       size += isa<PHINode, BranchInst, GetElementPtrInst>(instruction) ? 0 : 1;
-      if (const auto* call = dyn_cast<CallInst>(&instruction)) plain &= !call->isConvergent();
+      if (const auto* call = dyn_cast<CallInst>(&instruction)) meets |= call->isConvergent();
       if (isa<GetElementPtrInst>(instruction)) frees_local |= counts_through_local(&instruction, loop, evolution);
     }
   }
   // A loop that is not rotated runs its test once more than its body.
   size *= std::max(trips - 1, 1U);
   if (request == TM_ForcedByUser || (frees_local && trips <= 65)) return size <= worthwhile_loop;
-  return plain && size <= short_loop && trips <= 17;
+  // Each barrier becomes a loop of its own on the CPU, so of those loops only a small tree is worth it.
+  return loop.isInnermost() && size <= (meets ? short_loop / 2 : short_loop) && trips <= 17;
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ void Emitter::receive(const std::vector<Node*>& carried) {
 
 void Emitter::emit_construct(const Node& construct) {
   Label& label = labels_[construct.id];
-  label = {.end = v_.block("end")};
+  label.end = v_.block("end");
   declare(construct.results);
   const bool loses_lanes = shapes_.diverges(&construct) && shapes_.leaks(&construct);
   if (loses_lanes) v_.CreateStore(v_.no_lanes(), label.arrived = v_.variable(v_.vector_type(ir::Type::Bool)));
@@ -71,6 +71,7 @@ void Emitter::emit_inner(const ir::Region& region, const Node& construct, llvm::
 void Emitter::emit_if(const Node& branch) {
   const Node* condition = branch.operands[0];
   llvm::BasicBlock* end = labels_[branch.id].end;
+  if (const auto outcome = labels_[branch.id].outcome) return emit_inner(branch.regions[*outcome ? 0 : 1], branch, end);
   llvm::BasicBlock* otherwise = v_.block("else");
   if (shapes_.is_uniform(condition)) {
     v_.continue_if(scalar(condition), otherwise);

@@ -41,6 +41,7 @@ class Emitter {
     llvm::BasicBlock* header = nullptr;
     llvm::AllocaInst* arrived = nullptr;   ///< The lanes that have left it for its end; for a phase, its vote.
     llvm::AllocaInst* repeated = nullptr;  ///< The lanes that take another turn.
+    std::optional<bool> outcome{};         ///< Of an `if` that the loop around it has made the same for all lanes.
     const Node* first_exit = nullptr;      ///< If no other comes before it, it has no other lanes' results to keep.
   };
 
@@ -100,7 +101,7 @@ class Emitter {
   Value* addresses(const Node& access, std::size_t field);
   [[nodiscard]] bool is_interleaved(const Node& access) const;
   [[nodiscard]] std::int64_t words_apart(const Node& access) const;
-  Value* is_in_root(const Node& access, Value* start, std::uint64_t bytes);
+  Value* is_in_root(const Node& access, Value* index, std::uint64_t skipped, std::uint64_t bytes);
   Values load_block(const Node& load, std::int64_t apart);
   void store_blended(const Node& store, Value* value, Value* start);
   void store_block(const Node& store, std::int64_t apart);
@@ -120,6 +121,7 @@ class Emitter {
 
   // prefetch.cpp
   void prefetch_ahead(const Node& load, Value* start, std::int64_t bytes);
+  void emit_prefetches();
   Value* drift(const Node* value, int depth);
 
   // totals.cpp
@@ -175,6 +177,7 @@ class Emitter {
 
   std::map<std::uint32_t, Value*> own_totals_;  ///< By root: whether this box adds to a copy of its own.
   Value* scratch_start_ = nullptr;
+  std::map<std::uint32_t, Values> prefetches_;  ///< By root: those that are not emitted yet.
 
   std::vector<const Node*> streams_;  ///< The stores that bypass the cache when `streaming_` is true.
   Value* streaming_ = nullptr;

@@ -345,13 +345,15 @@ Value* Emitter::busy_width(const Node& phase) {
     if (op == Op::Eq && id->is_constant()) std::swap(id, limit);
     const auto defines_limit = [&](const Node* node) { return node == limit; };
     if (op == Op::Ne || id->op != Op::LocalId || id->immediate != 0 || ir::contains(region, defines_limit)) continue;
-    const bool fits_a_vector =
-        limit->is_constant() && limit->immediate < v_.lanes + (op == Op::SLt || op == Op::ULt ? 1 : 0);
+    const bool is_strict = op == Op::SLt || op == Op::ULt;
+    if (is_strict && limit->is_constant() && limit->signed_value() > 0 && limit->immediate % v_.lanes == 0)
+      labels_[(*branch)->id].outcome = busy_if;
+    const bool fits_a_vector = limit->is_constant() && limit->immediate < v_.lanes + (is_strict ? 1 : 0);
     if (fits_a_vector && body_.whole_vectors) return v_.getInt64(1);
     // A negative limit is read as a huge one, which is only slower.
     Value* last =
         v_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, v_.CreateSExt(scalar(limit), v_.getInt64Ty()), group_size_[0]);
-    if (op == Op::SLt || op == Op::ULt) return last;
+    if (is_strict) return last;
     return v_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, v_.CreateAdd(last, v_.getInt64(1)), group_size_[0]);
   }
   return group_size_[0];

@@ -72,8 +72,10 @@ std::int64_t Emitter::words_apart(const Node& access) const {
   return is_regular && bytes % word_bytes(access) == 0 ? bytes / word_bytes(access) : INT32_MAX;
 }
 
-Value* Emitter::is_in_root(const Node& access, Value* start, std::uint64_t bytes) {
-  Value* offset = v_.CreatePtrDiff(v_.getInt8Ty(), start, roots_[access.access.root]);
+/// Whether the `bytes` that start `skipped` before the access at `index` are all in its root.
+Value* Emitter::is_in_root(const Node& access, Value* index, std::uint64_t skipped, std::uint64_t bytes) {
+  Value* offset =
+      v_.CreateAdd(v_.CreateMul(index, v_.getInt64(access.access.scale)), v_.getInt64(access.access.offset - skipped));
   return v_.CreateICmpULT(offset, v_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, root_bytes_[access.access.root],
                                                            v_.getInt64(bytes - 1)));
 }
@@ -173,7 +175,7 @@ Values Emitter::load_block(const Node& load, std::int64_t apart) {
   llvm::Type* type = llvm::FixedVectorType::get(element, lanes * step);
   const bool is_masked = mask_ != nullptr && v_.target.has_masks && apart == 1 && root.space != Space::Group;
   if (!is_masked && (mask_ != nullptr || !(whole_records || fields == step)))
-    at.holds = both(at.holds, is_in_root(load, start, lanes * step * word));
+    at.holds = both(at.holds, is_in_root(load, extremes(at.base, index).first, skipped * word, lanes * step * word));
   prefetch_ahead(load, start, lanes * step * word);
   return v_.usually(
       at.holds,
@@ -260,7 +262,7 @@ void Emitter::store_block(const Node& store, std::int64_t apart) {
   } else if (apart == 1 && fn_.roots[store.access.root].space == Space::Group) {
     // No other thread can see this memory, and the next phase can read a whole store without waiting for the cache.
     v_.usually(
-        both(at.holds, is_in_root(store, start, lanes * word_bytes(store))),
+        both(at.holds, is_in_root(store, at.base, 0, lanes * word_bytes(store))),
         [&] { return store_blended(store, values[0], start), Values(); },
         [&] { return v_.usually(v_.target.has_masks ? at.holds : v_.getFalse(), masked, scattered); });
   } else if (v_.target.has_masks) {

@@ -49,15 +49,22 @@ void Emitter::prefetch_ahead(const Node& load, Value* start, std::int64_t bytes)
     return;
   Value* growth = drift(load.operands[0], 10);
   if (growth == nullptr) return;
-  llvm::BasicBlock* after = v_.block();
-  v_.continue_if(v_.CreateICmpUGE(root_bytes_[load.access.root], v_.getInt64(least_prefetched_bytes)), after);
   Value* ahead = v_.CreatePtrAdd(start, v_.CreateMul(growth, v_.getInt64(load.access.scale)));
-  for (std::int64_t offset = 0; offset < bytes; offset += 64) {
+  for (std::int64_t offset = 0; offset < bytes; offset += 64)
+    prefetches_[load.access.root].push_back(v_.CreatePtrAdd(ahead, v_.getInt64(offset)));
+}
+
+/// Emits those of a stretch of straight code together, under one test for each buffer.
+void Emitter::emit_prefetches() {
+  for (const auto& [root, lines] : std::exchange(prefetches_, {})) {
+    llvm::BasicBlock* after = v_.block();
+    v_.continue_if(v_.CreateICmpUGE(root_bytes_[root], v_.getInt64(least_prefetched_bytes)), after);
     // For reading, into the second-level cache, of data.
-    v_.CreateIntrinsic(llvm::Intrinsic::prefetch, {v_.getPtrTy()},
-                       {v_.CreatePtrAdd(ahead, v_.getInt64(offset)), v_.getInt32(0), v_.getInt32(2), v_.getInt32(1)});
+    for (Value* line : lines)
+      v_.CreateIntrinsic(llvm::Intrinsic::prefetch, {v_.getPtrTy()},
+                         {line, v_.getInt32(0), v_.getInt32(2), v_.getInt32(1)});
+    v_.continue_at(after);
   }
-  v_.continue_at(after);
 }
 
 }  // namespace dc::simd

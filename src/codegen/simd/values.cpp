@@ -14,6 +14,7 @@ void Emitter::emit(const ir::Region& region) {
           llvm::DILocation::get(v_.getContext(), node->location.line, 0,
                                 llvm::DILexicalBlockFile::get(v_.getContext(), debug_scope_, file, 0)));
     }
+    if (ir::is_construct(node->op) || ir::is_terminator(node->op)) emit_prefetches();
     const bool repeats = node->op == Op::Loop || node->op == Op::Phase;
     if (repeats) loops_.push_back(node);
     emit(*node);

@@ -45,7 +45,7 @@ bool should_unroll(const Loop& loop, unsigned trips, ScalarEvolution& evolution)
   size *= std::max(trips - 1, 1U);
   if (request == TM_ForcedByUser || (frees_local && trips <= 65)) return size <= worthwhile_loop;
   // Each barrier becomes a loop of its own on the CPU, so of those loops only a small tree is worth it.
-  return loop.isInnermost() && size <= (meets ? short_loop / 2 : short_loop) && trips <= 17;
+  return loop.isInnermost() && size <= (meets ? short_loop / 2 : short_loop) && trips <= 10;
 }
 
 }  // namespace

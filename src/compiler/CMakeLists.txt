@@ -5,7 +5,7 @@ execute_process(COMMAND ${DOTCOMPUTE_LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm 
   COMMAND_ERROR_IS_FATAL ANY)
 find_path(DOTCOMPUTE_CLANG_HEADERS clang/Sema/Sema.h PATHS ${llvm}/include NO_DEFAULT_PATH REQUIRED)
 
-# Clang cannot load a plugin that needs a sanitizer's runtime. Its own symbols, and LLVM's, come from the process.
+# Nothing is linked: Clang's symbols, and LLVM's, come from the process that loads the plugin.
 add_library(dotcompute_llvm INTERFACE)
 target_include_directories(dotcompute_llvm SYSTEM INTERFACE ${DOTCOMPUTE_CLANG_HEADERS})
 

@@ -15,6 +15,9 @@ namespace dc::simd {
 /// One pure op, on scalars or on vectors. A math function that is still an op is called for each lane of `mask`.
 Value* compute(Vectors& v, const ir::Node& node, const Values& operands, Value* mask, bool fast_math);
 
+inline std::string span_symbol(const Body& body) { return body.symbol + "_span"; }
+inline std::string border_symbol(const Body& body) { return body.symbol + "_border"; }
+
 /// Emits a kernel or a guard into an empty function.
 ///
 /// Code runs under a mask, and only while some lane of that mask is on, so a uniform access or check needs no test.
@@ -55,16 +58,21 @@ class Emitter {
 
   // entry.cpp
   void emit_prologue();
-  void emit_items();
-  void emit_groups();
-  void emit_phase(const Node& phase);
-  Value* busy_width(const Node& phase);
+
   void run_vectors(Value* begin, Value* end, llvm::function_ref<void(Value*)> body);
   void run_to_end(const ir::Region& region);
   Corners own_box();
   void call_on(const std::string& symbol, const Corners& corners);
   Value* field(Value* record, std::size_t offset, llvm::Type* type = nullptr);
   Value* query(const Node& node);
+
+  // items.cpp
+  void emit_items();
+
+  // groups.cpp
+  void emit_groups();
+  void emit_phase(const Node& phase);
+  Value* busy_width(const Node& phase);
 
   // values.cpp
   void emit(const ir::Region& region);

@@ -27,6 +27,7 @@ Machine::Machine(const std::string& triple, bool optimises) {
   const Target* target = TargetRegistry::lookupTarget(triple, problem);
   if (target == nullptr) throw std::runtime_error(problem);
   TargetOptions options;
+  options.LoopAlignment = 64;
   options.AllowFPOpFusion = FPOpFusion::Standard;  // Only `fmuladd`.
   machine_.reset(target->createTargetMachine(triple, "", "", options, Reloc::PIC_, std::nullopt,
                                              optimises ? CodeGenOptLevel::Default : CodeGenOptLevel::None));

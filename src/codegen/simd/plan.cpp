@@ -165,7 +165,8 @@ unsigned choose_lanes(const Function& fn, const Target& target, bool interleave)
     // A vector never spans two rows of a group, and tiles are seldom wider than this.
     const bool is_tiled =
         contains(fn.body, [](const Node* node) { return node->op == Op::LocalId && node->immediate != 0; });
-    most = std::min(std::max(most, 2 * least), is_tiled ? 16U : 32U);
+    most = std::min(std::max(most, 2 * least), is_tiled ? 16U : most_lanes);
+    if (uses_subgroups(fn)) most = std::min(most, 32U);  // Such kernels are often launched a warp to a group.
   }
   unsigned lanes = std::clamp(most, 4U, most_lanes);
   while (lanes > std::max(least, 4U) && lanes * live_bits > (target.registers - 4) * target.register_bits) lanes /= 2;

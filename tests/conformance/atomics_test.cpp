@@ -101,6 +101,34 @@ void expect_float_atomics(const Device& device) {
   EXPECT_TRUE(std::signbit(got[1]) && std::signbit(got[4]));
 }
 
+// The CPU updates a copy of a small target, and a large one in place.
+TEST_P(Conformance, AtomicsAddToWhatATargetHeld) {
+  const std::vector<int> values = random_ints(5003);
+  const Buffer in(values);
+  for (const std::size_t bins : {1, 7, 70'001}) {
+    std::vector<std::int64_t> sums(bins, 5);
+    std::vector<float> least(bins, -300);
+    std::vector<std::uint32_t> masks(bins, ~1U);
+    const Buffer device_sums(sums);
+    const Buffer device_least(least);
+    const Buffer device_masks(masks);
+    const auto bin = [=](int value) { return static_cast<std::size_t>(value * value) % bins; };
+    device().for_each(in.size(), [=](std::size_t i) {
+      atomic_add(device_sums[bin(in[i])], std::int64_t{in[i]});
+      atomic_min(device_least[bin(in[i])], static_cast<float>(in[i]));
+      if (in[i] > 990) atomic_and(device_masks[bin(in[i])], ~(1U << (i % 32)));
+    });
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      sums[bin(values[i])] += values[i];
+      least[bin(values[i])] = std::min(least[bin(values[i])], static_cast<float>(values[i]));
+      if (values[i] > 990) masks[bin(values[i])] &= ~(1U << (i % 32));
+    }
+    EXPECT_TRUE(same(device_sums.to_vector(), sums));
+    EXPECT_TRUE(same(device_least.to_vector(), least));
+    EXPECT_TRUE(same(device_masks.to_vector(), masks));
+  }
+}
+
 TEST_P(Conformance, AtomicsOnFloat) { expect_float_atomics<float>(device()); }
 
 TEST_P(Conformance, AtomicsOnDouble) {

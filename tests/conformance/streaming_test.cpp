@@ -48,6 +48,26 @@ TEST_P(Conformance, StreamsOfEachWidth) {
                                                      [](auto* in, auto* out, int i, int) { out[i] = in[i] - i; });
 }
 
+TEST_P(Conformance, AnOutputLargerThanTheCache) {
+  DC_NEEDS_SPEED();
+  constexpr int n = (1 << 22) + 5;
+  const Buffer<std::uint64_t> all(n + 4);
+  device().for_each(n, [out = all.slice(1, n + 2)](int i) { out[i + 1] = 3 * static_cast<std::uint64_t>(i + 1); });
+  EXPECT_TRUE(
+      same(all.to_vector(), tabulate(n + 4, [](std::size_t i) { return i >= 2 && i < n + 2 ? 3 * (i - 1) : 0; })));
+}
+
+TEST_P(Conformance, RowsThatWrapOrComeFromOneIndex) {
+  for (const int w : {3, 64, 131}) {
+    expect_as_a_plain_loop<std::uint8_t, int>(device(), {w, 4}, 4 * w, [=](auto* in, auto* out, int x, int y) {
+      out[(y * w) + x] = in[(y * w) + ((x + 1) % w)] - in[(y * w) + (x == 0 ? w - 1 : x - 1)];
+    });
+    expect_as_a_plain_loop<std::int16_t, int>(device(), 4 * w, 4 * w, [=](auto* in, auto* out, int i, int) {
+      if (i % w != 0 && i / w != 3) out[i] = in[i - 1] + in[i + w] + (in[i / w] * in[i % w]);
+    });
+  }
+}
+
 TEST_P(Conformance, StreamsOfRecords) {
   const int n = many(info()) + 1;
   expect_as_a_plain_loop<std::uint8_t, std::uint8_t>(device(), n, 3 * n, [](auto* in, auto* out, int i, int) {

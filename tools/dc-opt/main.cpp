@@ -9,6 +9,8 @@
 #include "codegen/source/program.hpp"
 #include "ir/text.hpp"
 #include "ir/verify.hpp"
+#include "passes/hoist_checks.hpp"
+#include "passes/peel_borders.hpp"
 #include "passes/table.hpp"
 
 namespace {
@@ -16,6 +18,15 @@ namespace {
 std::string read_all(const std::string& path) {
   std::ifstream file(path);
   return {std::istreambuf_iterator<char>(path.empty() ? std::cin : file), {}};
+}
+
+dc::ir::Function derive(const dc::ir::Function& fn, const std::string& version) {
+  if (fn.kind == dc::ir::Kind::Helper) throw std::invalid_argument(" only a kernel has versions");
+  dc::passes::GuardedKernel guarded = dc::passes::hoist_checks(fn);
+  if (version == "guard" || version == "fast") return std::move(version == "guard" ? guarded.guard : guarded.fast);
+  std::optional<dc::passes::Interior> interior = dc::passes::peel_borders(guarded.fast);
+  if (!interior) throw std::invalid_argument(" this kernel has no borders");
+  return std::move(version == "span" ? interior->span : interior->code);
 }
 
 }  // namespace
@@ -32,6 +43,9 @@ int main(int argc, char** argv) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::IsMember(known));
+  std::string version;
+  app.add_option("--version", version, "After the passes, take this product of check hoisting or border peeling")
+      ->check(CLI::IsMember({"guard", "fast", "interior", "span"}));
   std::string form = "ir";
   unsigned architecture = 75;
   app.add_option("--emit", form, "What to print")->check(CLI::IsMember({"ir", "cuda", "opencl"}));
@@ -48,6 +62,7 @@ int main(int argc, char** argv) {
       fn = known[name].run(fn);
       dc::ir::verify(fn);
     }
+    if (!version.empty()) fn = derive(fn, version);
     const dc::source::Target target = form == "cuda" ? dc::source::cuda_target(architecture)
                                                      : dc::source::Target{.dialect = &dc::source::opencl, .level = 2};
     std::cout << (form == "ir" ? dc::ir::print(fn) : generate(fn, target).source);

@@ -27,6 +27,15 @@ bool may_spin(const Function& fn) {
                   [&](const Node* node) { return node->op == Op::Loop && contains(node->regions[0], watches); });
 }
 
+/// LLVM's time grows faster than a function's size, so a large kernel gets only one narrow vector body.
+bool is_large(const Function& fn) {
+  constexpr std::size_t branching_node = 12;  // With its rare path.
+  std::size_t size = 0;
+  walk(fn.body,
+       [&](const Node* node) { size += accesses_memory(node->op) || node->op == Op::Check ? branching_node : 1; });
+  return size > 3000;
+}
+
 bool uses_subgroups(const Function& fn) {
   return contains(fn.body, [](const Node* node) {
     return info(node->op).effects == Effects::Subgroup || node->op == Op::Lane || node->op == Op::SubgroupSize;
@@ -186,18 +195,22 @@ Plan plan(const Code& checked, const Code& fast, const Target& target, const std
     plan.fast = {fast, fast_symbol};
   } else {
     plan.fast = {.code = fast, .symbol = fast_symbol, .whole_vectors = true, .fallback = plan.checked.symbol};
-    if (auto interior = fast->kind == Kind::ForEach && fast->guarded ? passes::peel_borders(*fast) : std::nullopt) {
+    if (auto interior = fast->kind == Kind::ForEach && !is_large(*fast) ? passes::peel_borders(*fast) : std::nullopt) {
       plan.fast.code = share(std::move(interior->code));
       plan.fast.interior_span = share(std::move(interior->span));
       plan.fast.border = fast;
     }
     const Function& code = *plan.fast.code;
-    plan.fast.lanes = choose_lanes(code, target, true);
+    plan.fast.lanes = choose_lanes(code, target, !is_large(code));
     plan.fast.may_overlap =
         is_idempotent(code) && !contains(code.body, [](const Node* node) { return node->op == Op::Loop; });
     // The checked body runs what is left of a row. A grid's subgroups must have one size throughout.
-    plan.checked.lanes = uses_subgroups(*checked) ? plan.fast.lanes : choose_lanes(code, target, false);
-    if (uses_subgroups(*checked)) plan.checked.fallback = name + "_" + target_for(abi::scalar).name;
+    if (uses_subgroups(*checked)) {
+      plan.checked.lanes = plan.fast.lanes;
+      plan.checked.fallback = name + "_" + target_for(abi::scalar).name;
+    } else if (!is_large(*checked)) {
+      plan.checked.lanes = choose_lanes(code, target, false);
+    }
   }
   for (const Scratch& scratch : {Scratch(*checked, 1), Scratch(fast != nullptr ? *fast : *checked, 1),
                                  Scratch(*checked, plan.checked.lanes), Scratch(*plan.fast.code, plan.fast.lanes)}) {

@@ -27,15 +27,28 @@ struct Format<double> {
     if constexpr (sizeof(T) == 4) return __builtin_##name##f(x, rest...); \
     return __builtin_##name(x, rest...);                                  \
   }
-OVERLOAD(atan2)
-OVERLOAD(copysign)
-OVERLOAD(cos)
-OVERLOAD(cosh) OVERLOAD(exp) OVERLOAD(fabs) OVERLOAD(fmax) OVERLOAD(fmod) OVERLOAD(hypot) OVERLOAD(log) OVERLOAD(pow)
-    OVERLOAD(remainder) OVERLOAD(rint) OVERLOAD(round) OVERLOAD(sin) OVERLOAD(sinh) OVERLOAD(sqrt) OVERLOAD(tanh)
-        OVERLOAD(trunc)
+OVERLOAD(atan2);
+OVERLOAD(copysign);
+OVERLOAD(cos);
+OVERLOAD(cosh);
+OVERLOAD(exp);
+OVERLOAD(fabs);
+OVERLOAD(fmax);
+OVERLOAD(fmod);
+OVERLOAD(hypot);
+OVERLOAD(log);
+OVERLOAD(pow);
+OVERLOAD(remainder);
+OVERLOAD(rint);
+OVERLOAD(round);
+OVERLOAD(sin);
+OVERLOAD(sinh);
+OVERLOAD(sqrt);
+OVERLOAD(tanh);
+OVERLOAD(trunc);
 
-            template <class T>
-            constexpr T infinity = __builtin_inff();
+template <class T>
+constexpr T infinity = __builtin_inff();
 
 template <class T>
 T power_of_two(int exponent) {

@@ -2,15 +2,17 @@
 
 void bench::histogram(const dc::Device& device, const Bytes& in, const Ints& bins) {
   const std::size_t groups = std::min<std::size_t>(in.size() / 16384, 1024);
-  const std::size_t steps = in.size() / groups / BINS;
+  const std::size_t steps = in.size() / sizeof(std::uint32_t) / groups / BINS;
   bins.fill(0);
   device.launch({.groups = {groups}, .group_size = {BINS}}, [=](dc::Item item) {
     auto& counts = item.shared<std::array<int, BINS>>();
     counts[item.local.x] = 0;
     item.barrier();
+    const auto* words = reinterpret_cast<const std::uint32_t*>(in.data());
     for (std::size_t step = 0; step < steps; ++step) {
-      const std::uint8_t value = in[(item.group.x * steps + step) * BINS + item.local.x];
-      dc::atomic_add(counts[value], 1, dc::Order::relaxed, dc::Scope::group);
+      const std::uint32_t word = words[(item.group.x * steps + step) * BINS + item.local.x];
+      for (int shift = 0; shift < 32; shift += 8)
+        dc::atomic_add(counts[(word >> shift) & 255], 1, dc::Order::relaxed, dc::Scope::group);
     }
     item.barrier();
     dc::atomic_add(bins[item.local.x], counts[item.local.x]);

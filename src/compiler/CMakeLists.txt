@@ -23,6 +23,9 @@ add_bitcode(math math/library.cpp)
 set_property(SOURCE library/library.cpp PROPERTY COMPILE_DEFINITIONS DC_BITCODE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 set_property(SOURCE pipeline.cpp PROPERTY COMPILE_DEFINITIONS DC_COMPILER_VERSION="${PROJECT_VERSION}")
 
+# This is never built. It shows the file to the linter.
+add_library(dotcompute_libc OBJECT EXCLUDE_FROM_ALL library/libc.cpp)
+
 add_subdirectory(../codegen/simd simd)
 
 add_library(dotcompute_plugin MODULE

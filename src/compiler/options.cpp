@@ -16,6 +16,7 @@ using llvm::StringRef;
 
 std::vector<abi::Isa> choose_cpus(StringRef list, const std::vector<abi::Isa>& available) {
   std::vector<StringRef> names;
+  names.reserve(available.size());
   for (const abi::Isa isa : available) names.emplace_back(simd::target_for(isa).name);
   std::vector chosen{abi::scalar};
   for (const StringRef name : llvm::split(list, ',')) {
@@ -34,7 +35,7 @@ std::vector<abi::Isa> choose_cpus(StringRef list, const std::vector<abi::Isa>& a
 Options parse_options(const std::vector<std::string>& arguments, const std::string& triple) {
   const llvm::Triple target(triple);
   if (!target.isOSBinFormatELF() || !target.isArch64Bit() ||
-      !(target.isX86() || target.getArch() == llvm::Triple::aarch64)) {
+      (!target.isX86() && target.getArch() != llvm::Triple::aarch64)) {
     throw std::invalid_argument("kernels can be built for x86-64 and AArch64 Linux, not for " + triple);
   }
   const std::vector available =

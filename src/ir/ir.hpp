@@ -190,7 +190,7 @@ class Function : public Declaration {
   explicit Function(Declaration declaration) : Declaration(std::move(declaration)) {}
   Function(const Function&) = delete;
   Function& operator=(const Function&) = delete;
-  Function(Function&&) = default;
+  Function(Function&&) = default;  // NOLINT(performance-noexcept-move-constructor): a deque allocates when it moves.
   Function& operator=(Function&&) = default;
   ~Function() = default;
 
@@ -214,7 +214,7 @@ class Function : public Declaration {
 
 /// Visits each node of `region` in order, a construct before its contents.
 template <class Visit>
-void walk(const Region& region, Visit&& visit) {
+void walk(const Region& region, const Visit& visit) {
   for (Node* node : region) {
     visit(node);
     for (const Region& inner : node->regions) walk(inner, visit);
@@ -223,7 +223,7 @@ void walk(const Region& region, Visit&& visit) {
 
 /// Whether `region` holds, at any depth, a node that passes `test`.
 template <class Test>
-bool contains(const Region& region, Test&& test) {
+bool contains(const Region& region, const Test& test) {
   for (const Node* node : region) {
     if (test(node)) return true;
     for (const Region& inner : node->regions) {

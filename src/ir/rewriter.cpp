@@ -45,7 +45,7 @@ Function Rewriter::run() {
 
 Node* Rewriter::copy(const Node& node) {
   return copy_node(
-      b, node, node, [&](const Node* old) { return mapped(old); },
+      b, node, node.attributes(), [&](const Node* old) { return mapped(old); },
       [&](const Node* old, Node* fresh) { map(old, fresh); }, [&](const Region& region) { copy(region); });
 }
 
@@ -95,7 +95,7 @@ Node* inline_call(Builder& b, const Function& callee, const std::vector<Node*>& 
         if (call->results.empty()) b.function().add_result(call, node->operands[0]->type);
         b.exit(call, {lookup(node->operands[0])});
       } else {
-        Attributes attributes = *node;
+        Attributes attributes = node->attributes();
         attributes.location = {};  // The caller's line stands for the whole body.
         copy_node(b, *node, std::move(attributes), lookup, record, copy_region);
       }

@@ -63,6 +63,7 @@ Node* Bounds::invariant(const Node* value) {
   // A float could round otherwise here than on the device.
   if (copy == nullptr && is_pure(value->op) && !value->operands.empty() && !is_float(value->operands[0]->type)) {
     std::vector<Node*> operands;
+    operands.reserve(value->operands.size());
     for (const Node* operand : value->operands) operands.push_back(invariant(operand));
     if (std::ranges::count(operands, nullptr) == 0) copy = b_.emit(value->op, value->type, std::move(operands));
   }
@@ -344,8 +345,7 @@ bool Bounds::hoist(const Node* check) {
   const Place place = facts_.at(check);
   Node* fixed = invariant(check->operands.back());
   if (check->op == Op::Assert) {
-    // One that is under a condition on data may be meant never to run.
-    if (fixed == nullptr || Facts::last_branch(place)->begin > scope_.entry->begin) return false;
+    if (fixed == nullptr) return false;
     require(fixed, place);
     return true;
   }

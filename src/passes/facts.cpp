@@ -16,6 +16,7 @@ Facts::Facts(const Function& fn)
 
   // Until now `begin` was the position in `facts_`, where each fact comes after those that it builds on.
   std::vector<std::size_t> parents;
+  parents.reserve(facts_.size());
   for (const Fact& fact : facts_) parents.push_back(fact.before != nullptr ? fact.before->begin : 0);
   for (std::size_t i = facts_.size() - 1; i > 0; --i) facts_[parents[i]].size += facts_[i].size;
   std::vector<std::size_t> free(facts_.size(), 1);

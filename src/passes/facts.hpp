@@ -37,7 +37,7 @@ class Facts {
 
   /// Visits each fact about `value` that is known at `place`.
   template <class Visit>
-  void about(const ir::Node* value, Place place, Visit&& visit) const {
+  void about(const ir::Node* value, Place place, const Visit& visit) const {
     for (const Fact* fact : mentions_[value->id]) {
       if (place->begin - fact->begin < fact->size) visit(*fact);
     }

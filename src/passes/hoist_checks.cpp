@@ -48,7 +48,7 @@ class LoopVersioner : public Rewriter {
     if (fast_ != nullptr) {
       if (hoisted_.contains(&node)) return nullptr;
       if (!fast_->never_wraps(&node)) return copy(node);
-      Attributes exact = node;
+      Attributes exact = node.attributes();
       exact.no_wrap = true;
       return b.emit(std::move(exact), mapped(node.operands));
     }

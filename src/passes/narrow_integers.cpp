@@ -113,7 +113,7 @@ class Narrower : public Rewriter {
     if (type < Type::I32 && (!from_narrow || node.op == Op::Check)) return nullptr;
     if (type == Type::I8 && (shifts || (node.op >= Op::Mul && node.op <= Op::URem))) return nullptr;
 
-    Attributes attributes = node;
+    Attributes attributes = node.attributes();
     const bool reads_as_unsigned = node.op == Op::UDiv || node.op == Op::URem || node.op == Op::LShr;
     const bool can_overflow =
         (node.op == Op::SDiv || node.op == Op::SRem) && range_of(node, 0).low == Range::of(type).low;
@@ -141,6 +141,7 @@ class Narrower : public Rewriter {
 
   std::vector<Node*> passed(const std::vector<Node*>& operands, const std::vector<Node*>& receivers) {
     std::vector<Node*> values;
+    values.reserve(receivers.size());
     for (const Node* receiver : receivers)
       values.push_back(b.resize(mapped(operands[receiver->immediate]), carried_as(receiver)));
     return values;

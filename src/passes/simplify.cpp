@@ -82,7 +82,7 @@ class Simplifier : public Rewriter {
         break;
       default: break;
     }
-    Attributes attributes = node;
+    Attributes attributes = node.attributes();
     attributes.no_wrap = ranges_.never_wraps(&node);
     return b.emit(std::move(attributes), mapped(operands));
   }
@@ -109,7 +109,7 @@ class Simplifier : public Rewriter {
     // What was known inside the branch no longer is, so its nodes are copied as they stand.
     for (const Region& side : node.regions) {
       for (const Node* inner : std::span(side).first(side.size() - 1)) {
-        Attributes attributes = *inner;
+        Attributes attributes = inner->attributes();
         attributes.no_wrap = false;
         map(inner, b.emit(std::move(attributes), mapped(inner->operands)));
       }

@@ -174,7 +174,7 @@ Values Emitter::load_block(const Node& load, std::int64_t apart) {
   Value* start = v_.CreatePtrAdd(address(load, extremes(at.base, index).first), v_.getInt64(-skipped * word));
   llvm::Type* type = llvm::FixedVectorType::get(element, lanes * step);
   const bool is_masked = mask_ != nullptr && v_.target.has_masks && apart == 1 && root.space != Space::Group;
-  if (!is_masked && (mask_ != nullptr || !(whole_records || fields == step)))
+  if (!is_masked && (mask_ != nullptr || (!whole_records && fields != step)))
     at.holds = both(at.holds, is_in_root(load, extremes(at.base, index).first, skipped * word, lanes * step * word));
   prefetch_ahead(load, start, lanes * step * word);
   return v_.usually(

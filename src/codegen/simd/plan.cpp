@@ -87,11 +87,12 @@ Demand demand_of(const Function& fn, const Region& region, const Shapes& shapes)
       if (operand->op != Op::Param && !inside.contains(operand) && !inside.contains(operand->target)) use(operand);
     }
   }
-  for (auto node = order.rbegin(); node != order.rend(); ++node) {
-    define(*node);
-    std::ranges::for_each((*node)->results, define);
-    std::ranges::for_each((*node)->params, define);
-    std::ranges::for_each((*node)->operands, use);
+  std::ranges::reverse(order);
+  for (const Node* node : order) {
+    define(node);
+    std::ranges::for_each(node->results, define);
+    std::ranges::for_each(node->params, define);
+    std::ranges::for_each(node->operands, use);
     demand.live_bits = std::max(demand.live_bits, live_bits);
   }
   return demand;

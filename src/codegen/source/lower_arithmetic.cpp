@@ -8,7 +8,14 @@ using namespace ir;
 
 class ArithmeticLowering : public Rewriter {
  public:
-  ArithmeticLowering(const Function& fn, const Target& target) : Rewriter(fn), target_(target) {}
+  ArithmeticLowering(const Function& fn, const Target& target)
+      : Rewriter(fn), target_(target), shows_bits_(fn.node_count()) {
+    walk(fn.body, [&](const Node* user) {
+      const bool computes =
+          is_pure(user->op) && user->op != Op::Select && user->op != Op::Bitcast && user->op != Op::CopySign;
+      for (const Node* operand : user->operands) shows_bits_[operand->id] = shows_bits_[operand->id] || !computes;
+    });
+  }
 
  private:
   Node* rewrite(const Node& node) override {
@@ -16,7 +23,11 @@ class ArithmeticLowering : public Rewriter {
     Node* x = mapped(node.operands.front());
     Node* y = mapped(node.operands.back());
     const std::int64_t width = bit_width(node.type);
-    if (node.op >= Op::SDiv && node.op <= Op::URem) return divide(node, x, y);
+    if (is_division(node.op)) return divide(node, x, y);
+    if (node.op == Op::FNeg && shows_bits_[node.id]) {
+      // NVIDIA's negation gives every NaN a positive sign ("classes" in libraries_test). It is free inside arithmetic.
+      return b.bitcast(b.with(Op::Xor, b.bitcast(x, integer_type(width)), INT64_MIN >> (64 - width)), node.type);
+    }
     if (node.op == Op::FToS || node.op == Op::FToU) return saturate(node.op, node.type, x);
     if (node.op == Op::Shl && node.no_wrap && y->is_constant() && y->signed_value() < width - 1) {
       // C has no shift that promises not to overflow.
@@ -68,6 +79,7 @@ class ArithmeticLowering : public Rewriter {
   }
 
   const Target& target_;
+  std::vector<bool> shows_bits_;  ///< By node: some user could tell the sign of a NaN.
 };
 
 }  // namespace

@@ -74,6 +74,7 @@ DeviceModule generate_device_module(CompilerInstance& compiler, llvm::LLVMContex
     call(*generator);
   }
   std::vector<std::string> names;
+  names.reserve(entries.size());
   for (const FunctionDecl* entry : entries) names.push_back(generator->GetAddrOfGlobal(entry, false)->getName().str());
   generator->HandleTranslationUnit(compiler.getASTContext());
 

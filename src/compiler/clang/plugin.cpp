@@ -75,6 +75,7 @@ class Consumer : public ASTConsumer {
           "a file with kernels cannot be built with -save-temps; set DOTCOMPUTE_DUMP=ir,llvm,asm to see their code");
     }
     std::vector<Kernel> kernels;
+    kernels.reserve(entries_.size());
     for (const FunctionDecl* entry : entries_)
       kernels.push_back({describe_kernel(*entry).value_or(KernelSource()), {}});
     if (diagnostics.hasErrorOccurred()) return;

@@ -136,6 +136,7 @@ Parts Importer::builtin(const llvm::CallInst& call, StringRef name) {
   if (*op == Op::Constant) return {};  // A root, which the pointers that use it find.
   if (ir::info(*op).signature == ir::Signature::Query && call.arg_size() == 1) return {query(*op)};
   std::vector<Node*> operands;
+  operands.reserve(call.arg_size());
   for (unsigned i = 0; i < call.arg_size(); ++i) operands.push_back(argument(i));
   if (call.getType()->isVoidTy()) return b_.emit(*op, Type::Void), Parts{};
   return {b_.emit(*op, pieces(call.getType()).front().type, std::move(operands))};

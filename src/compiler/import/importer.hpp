@@ -83,7 +83,7 @@ class Importer {
   Node* handle_word(const Pointer& p, std::size_t offset);
   Node* place_in_storage(const Pointer& p);
   Node* compare_pointers(const llvm::ICmpInst& compare);
-  Node* subtract_pointers(const llvm::Instruction& difference);
+  Node* subtract_pointers(const llvm::Instruction& instruction);
 
   // memory.cpp
   /// Emits an access, given its place and index. `Access::offset` is that of the first byte.
@@ -102,7 +102,7 @@ class Importer {
   Parts call(const llvm::CallInst& call);
   Parts builtin(const llvm::CallInst& call, llvm::StringRef name);
   Parts atomic_builtin(const llvm::CallInst& call, llvm::StringRef name);
-  std::uint64_t constant_argument(const llvm::CallInst& call, unsigned i);
+  static std::uint64_t constant_argument(const llvm::CallInst& call, unsigned i);
   std::string string_argument(const llvm::CallInst& call, unsigned i);
 
   // intrinsics.cpp

@@ -115,7 +115,7 @@ Parts Importer::intrinsic_lane(const llvm::IntrinsicInst& call, const std::vecto
   Node* x = operands[0];
   const std::int64_t width = ir::bit_width(x->type);
   if (const auto* checked = llvm::dyn_cast<llvm::BinaryOpIntrinsic>(&call)) {
-    const Parts outcome = with_overflow(b_, *checked, x, operands[1]);
+    Parts outcome = with_overflow(b_, *checked, x, operands[1]);
     if (llvm::isa<llvm::WithOverflowInst>(call)) return outcome;
     Node* limit = checked->isSigned() ? b_.with(Op::Xor, b_.with(Op::AShr, x, width - 1), INT64_MAX >> (64 - width))
                                       : b_.integer(x->type, checked->getBinaryOp() == llvm::Instruction::Add ? -1 : 0);

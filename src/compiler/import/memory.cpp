@@ -144,9 +144,12 @@ Parts Importer::access_root(const Pointer& p, std::uint32_t root, std::uint64_t 
             spans_several ? site(abi::SiteKind::span, std::to_string(size) + "-byte " + what)
                           : site(abi::SiteKind::range, what));
     if (proven < alignment) {
-      Node* start = b_.with(Op::Add, root_address(root), offset);
-      Node* low_bits =
-          b_.with(Op::And, b_.add(start, b_.with(Op::Mul, index, unit)), static_cast<std::int64_t>(alignment - 1));
+      // Steps that keep the alignment are left out, so that the test can be made once for the launch.
+      Pointer uneven = p;
+      llvm::erase_if(uneven.terms,
+                     [&](const Pointer::Term& term) { return term.scale % static_cast<std::int64_t>(alignment) == 0; });
+      Node* low_bits = b_.with(Op::And, b_.add(root_address(root), sum(uneven, 1, p.constant)),
+                               static_cast<std::int64_t>(alignment - 1));
       fault_unless(b_.with(Op::Eq, low_bits, 0),
                    what + " is misaligned: it needs a multiple of " + std::to_string(alignment) + " bytes");
     }

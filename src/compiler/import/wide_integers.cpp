@@ -6,7 +6,6 @@ namespace dc::compiler {
 
 using ir::Op;
 using ir::Type;
-using llvm::CmpInst;
 using llvm::Instruction;
 
 Parts Importer::wide_arithmetic(const Instruction& instruction) {

@@ -69,8 +69,9 @@ bool forward_copy(AllocaInst& local, std::uint64_t size, const Uses& uses) {
   Value* origin = copy->getSource()->stripAndAccumulateConstantOffsets(local.getDataLayout(), offset, true);
   const auto* table = dyn_cast<GlobalVariable>(origin);
   const auto* arguments = dyn_cast<Argument>(origin);
-  if (!(table != nullptr && table->isConstant()) && !(arguments != nullptr && arguments->onlyReadsMemory()))
-    return false;
+  const bool never_changes =
+      table != nullptr ? table->isConstant() : arguments != nullptr && arguments->onlyReadsMemory();
+  if (!never_changes) return false;
   if (commonAlignment(origin->getPointerAlignment(local.getDataLayout()), offset.getZExtValue()) < local.getAlign())
     return false;
   copy->eraseFromParent();

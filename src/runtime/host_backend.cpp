@@ -121,6 +121,7 @@ void LaunchJob::assign(const Request& request) {
   launch = request.launch;
   launch.arguments = block;
   launch.roots = roots_.data();
+  data = {block, roots_.data()};
   plan(request, block);
 }
 

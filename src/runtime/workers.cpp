@@ -22,11 +22,20 @@ constexpr std::chrono::microseconds spin_time{200};
 /// pays only if the owner has more than this left to do.
 constexpr std::chrono::microseconds grace_time{2};
 constexpr int spins_between_checks = 32;
-/// About the size of a job, with its arguments.
-constexpr std::size_t job_lines = 8;
+/// About the size of a job, or of its arguments.
+constexpr std::size_t job_lines = 5;
 
 /// A thread takes this fraction of what is left in a share, so pieces shrink and all threads end together.
 constexpr std::uint64_t piece_divisor = 4;
+
+/// `__builtin_prefetch` asks only to read unless the whole file is built for a newer processor.
+void fetch_to_write(const void* line) {
+#ifdef __x86_64__
+  asm volatile("prefetchw (%0)" : : "r"(line));
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
 
 void relax() {
 #ifdef __x86_64__
@@ -39,7 +48,8 @@ void relax() {
 }  // namespace
 
 void Workers::SpinLock::lock() {
-  for (int spins = 0; held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire);) {
+  for (int spins = 0;
+       (spins != 0 && held_.load(std::memory_order_relaxed)) || held_.exchange(true, std::memory_order_acquire);) {
     if (++spins % spins_between_checks == 0) std::this_thread::yield();
     relax();
   }
@@ -75,14 +85,23 @@ Progress Workers::submit(const std::shared_ptr<Job>& job) {
     return Progress::done;
   }
   if (!started_) start_workers();
-  {
-    const std::lock_guard lock(lock_);
-    submitted_.store(submitted() + 1, std::memory_order_release);
-    (front_ ? back_->next_ : front_) = job;
-    back_ = job.get();
-    if (front_ == job) open_front();
+  // Other cores read all of these last, and this way the misses overlap.
+  fetch_to_write(&lock_);
+  fetch_to_write(&epoch_);
+  for (const Share& share : shares_) fetch_to_write(&share);
+  std::shared_ptr<Job> queued = job;
+  std::unique_lock lock(lock_);
+  const std::shared_ptr<Job> ended = std::move(ended_);
+  submitted_.store(submitted() + 1, std::memory_order_release);
+  const bool opens = !front_;
+  (opens ? front_ : back_->next_) = std::move(queued);
+  back_ = job.get();
+  if (opens) {
+    open_front();
+    announce();
   }
-  signal();
+  lock.unlock();
+  if (opens) signal();
   return worker_count_ != 0 ? Progress::queued : Progress::deferred;
 }
 
@@ -95,8 +114,14 @@ void Workers::open_front() {
   }
   owners_ = 0;
   waiter_joined_ = false;
-  front_address_.store(front_.get(), std::memory_order_relaxed);
+
   open_.store(true, std::memory_order_relaxed);
+}
+
+void Workers::announce() {
+  front_data_[0].store(front_.get(), std::memory_order_relaxed);
+  for (std::size_t i = 0; front_ && i < front_->data.size(); ++i)
+    front_data_[i + 1].store(front_->data[i], std::memory_order_relaxed);
 }
 
 void Workers::wait(std::uint64_t count) { work(0, count); }
@@ -116,11 +141,14 @@ void Workers::work(std::size_t home, std::uint64_t count) {
 
 /// Joins the front job if it is among the first `count`. The last thread to leave a job completes it.
 Workers::Help Workers::help(std::size_t home, std::uint64_t count, std::uint64_t& last_joined) {
-  if (!open_.load(std::memory_order_relaxed)) return Help::none;
-  // Another core has just written all of these, and this way the misses overlap.
-  const auto* job_bytes = static_cast<const std::byte*>(front_address_.load(std::memory_order_relaxed));
-  for (std::size_t line = 0; line < job_lines; ++line) __builtin_prefetch(job_bytes + (line * cache_line_bytes));
-  __builtin_prefetch(&shares_[home], 1);
+  if (front_data_[0].load(std::memory_order_relaxed) == nullptr) return Help::none;
+  fetch_to_write(&lock_);
+  fetch_to_write(&shares_[home]);
+  for (const std::atomic<const void*>& data : front_data_) {
+    const auto* bytes = static_cast<const std::byte*>(data.load(std::memory_order_relaxed));
+    for (std::size_t line = 0; line < job_lines && bytes != nullptr; ++line)
+      __builtin_prefetch(bytes + (line * cache_line_bytes));
+  }
 
   std::unique_lock lock(lock_);
   if (!open_.load(std::memory_order_relaxed) || done(count)) return Help::none;
@@ -144,9 +172,10 @@ Workers::Help Workers::help(std::size_t home, std::uint64_t count, std::uint64_t
   }
   if (--helpers_ != 0) return leaves_the_rest ? Help::own_share : Help::all;
   open_.store(false, std::memory_order_relaxed);
-  front_ = std::move(job.next_);
+  ended_ = std::exchange(front_, job.next_ ? std::move(job.next_) : nullptr);
   if (front_) open_front();
   completed_.store(number + 1, std::memory_order_release);
+  announce();
   lock.unlock();
   signal();
   return Help::all;

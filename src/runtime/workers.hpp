@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -20,8 +21,9 @@ class Job {
   virtual void run(std::uint64_t begin, std::uint64_t end) noexcept = 0;
 
   std::uint64_t units = 1;
-  std::uint64_t grain = 1;  ///< The fewest units that are worth taking at once.
-  bool tiny = false;        ///< Running it takes less time than handing it over.
+  std::uint64_t grain = 1;            ///< The fewest units that are worth taking at once.
+  std::array<const void*, 2> data{};  ///< What else `run` reads first, to be fetched early.
+  bool tiny = false;                  ///< Running it takes less time than handing it over.
 
  private:
   friend class Workers;
@@ -71,24 +73,30 @@ class Workers {
   void drain(Job& job, Share& share) const;
   [[nodiscard]] bool spin(std::uint32_t epoch, std::chrono::nanoseconds time) const;
   void idle(std::uint32_t epoch);
+  void announce();
   void signal();
 
   std::vector<Share> shares_;
   bool started_ = false;
   std::size_t worker_count_ = 0;
 
-  // These fill one cache line, so that a thread which is told of a job needs no other to join it.
+  // A thread that is told of a job needs only this cache line to join it.
   alignas(cache_line_bytes) SpinLock lock_;
   std::atomic<bool> open_{false};  ///< Whether the front job may have units left to take.
   bool waiter_joined_ = false;
-  std::uint32_t helpers_ = 0;
+  std::uint16_t helpers_ = 0;
+  std::uint16_t owners_ = 0;  ///< The threads that have started on their own share of the front job.
   std::shared_ptr<Job> front_;
-  std::atomic<const void*> front_address_{nullptr};  ///< Only a hint.
+  /// The job that ended last, while another core has its count of references. The next `submit` lets go of it.
+  std::shared_ptr<Job> ended_;
   Job* back_ = nullptr;
-  std::uint32_t owners_ = 0;             ///< The threads that have started on their own share of the front job.
-  std::atomic<std::uint32_t> epoch_{0};  ///< Changes whenever a job opens or completes.
-  std::atomic<std::uint64_t> submitted_{0};
+
+  // Idle threads spin on this line, so it is written only to tell them something.
+  alignas(cache_line_bytes) std::atomic<std::uint32_t> epoch_{0};  ///< Changes whenever a job opens or completes.
   std::atomic<std::uint64_t> completed_{0};
+  std::array<std::atomic<const void*>, 3> front_data_{};  ///< The front job, or null, and its `data`.
+
+  alignas(cache_line_bytes) std::atomic<std::uint64_t> submitted_{0};
 };
 
 }  // namespace dc::runtime

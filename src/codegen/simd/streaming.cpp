@@ -64,7 +64,8 @@ Value* Emitter::skew_of_row(Value* first, Value* end) {
     Value* items = v_.CreateUDiv(v_.CreateAnd(start, std::min(line_bytes, item_bytes(store) * v_.lanes) - 1),
                                  v_.getInt64(item_bytes(store)));
     Value* is_long = v_.CreateICmpUGE(v_.CreateSub(end, first), v_.getInt64(long_row_vectors * v_.lanes));
-    skew = v_.CreateSelect(v_.CreateOr(streaming_, is_long), items, skew);
+    Value* is_free = v_.CreateICmpULE(items, v_.CreateAnd(v_.CreateSub(first, end), v_.lanes - 1));
+    skew = v_.CreateSelect(v_.CreateOr({streaming_, is_long, is_free}), items, skew);
   });
   return skew;
 }

@@ -48,7 +48,7 @@ OVERLOAD(tanh);
 OVERLOAD(trunc);
 
 template <class T>
-constexpr T infinity = __builtin_inff();
+constexpr T infinity = static_cast<T>(__builtin_inf());
 
 template <class T>
 T power_of_two(int exponent) {

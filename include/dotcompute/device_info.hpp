@@ -20,6 +20,7 @@ struct DeviceLimits {
   std::size_t group_memory_bytes = 0;       ///< For one group.
   std::size_t private_memory_bytes = 0;     ///< For one item's local arrays.
   std::size_t buffer_bytes = 0;             ///< For one buffer.
+  std::size_t cooperative_groups = 1;       ///< For a kernel that calls `Item::grid_barrier`.
 };
 
 struct Capabilities {
@@ -29,6 +30,9 @@ struct Capabilities {
   bool host_memory = false;
   /// An item may spin until another item of its group acts, as in a lock.
   bool independent_progress = false;
+  bool clock = false;  ///< Kernels can call `dc::clock_ns`.
+  /// A running kernel and the host can exchange words through mapped memory, so actors can stay on the device.
+  bool resident_kernels = false;
 };
 
 struct DeviceInfo {

@@ -17,6 +17,9 @@ enum class ErrorKind : std::uint8_t {
   compile,        ///< The device's own compiler refused a kernel. The message has its log.
   driver,
   device_lost,
+  timeout,  ///< An ask, or a send to a full mailbox, took too long.
+  stopped,  ///< An actor, its family or its system has stopped.
+  dropped,  ///< An ask was dropped before it was handled.
 };
 
 /// Where an error happened. A field that does not apply is empty or zero.

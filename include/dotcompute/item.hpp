@@ -71,6 +71,10 @@ struct Item {
   /// Waits for the group, and makes its writes to group memory and buffers visible within it.
   void barrier() const { dc_barrier(); }
 
+  /// Waits for every group of the launch, and makes writes to buffers visible to all. A kernel that calls it can have
+  /// at most `DeviceLimits::cooperative_groups` groups.
+  void grid_barrier() const { dc_grid_barrier(); }
+
   /// Gives every item the total. Numbers are added in any order, and keep their type.
   template <class T>
   [[nodiscard]] T group_sum(T value) const {

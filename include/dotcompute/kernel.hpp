@@ -63,6 +63,9 @@ template <class Kernel>
   dc_fail(reason);
 }
 
+/// Nanoseconds on a steady clock that all items of a device share. It needs `Capabilities::clock`.
+inline std::uint64_t clock_ns() { return dc_clock_ns(); }
+
 /// `1 / sqrt(x)`, within 2 ULP.
 inline float rsqrt(float x) { return dc_on_device() ? dc_rsqrt_f32(x) : 1 / __builtin_sqrtf(x); }
 inline double rsqrt(double x) { return dc_on_device() ? dc_rsqrt_f64(x) : 1 / __builtin_sqrt(x); }

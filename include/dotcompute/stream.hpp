@@ -133,6 +133,7 @@ class Stream {
 
  private:
   friend class Device;
+  friend struct detail::Target;
 
   detail::Counted<detail::Target> target_;
 };

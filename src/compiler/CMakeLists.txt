@@ -30,7 +30,7 @@ add_subdirectory(../codegen/simd simd)
 
 add_library(dotcompute_plugin MODULE
   clang/arguments.cpp clang/device_module.cpp clang/plugin.cpp
-  prepare/expand_copies.cpp prepare/fold_constants.cpp prepare/harden.cpp prepare/prepare.cpp
+  prepare/attempts.cpp prepare/expand_copies.cpp prepare/fold_constants.cpp prepare/harden.cpp prepare/prepare.cpp
   prepare/promote_locals.cpp prepare/support.cpp prepare/unroll_loops.cpp
   import/arithmetic.cpp import/calls.cpp import/control_flow.cpp import/intrinsics.cpp import/memory.cpp
   import/pieces.cpp import/pointers.cpp import/points_to.cpp import/values.cpp import/wide_integers.cpp

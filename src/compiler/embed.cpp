@@ -118,7 +118,7 @@ class EmbedPass : public PassInfoMixin<EmbedPass> {
     std::set<std::string> seen;
     for (const auto& [number, image] : images) {
       if (!seen.insert(image.symbol).second) continue;
-      for (const abi::Isa isa : reverse(options_.cpus)) jobs.push_back({&image, isa});
+      for (const auto& [isa, plan] : reverse(image.cpu)) jobs.push_back({&image, isa});
       jobs.push_back({&image, std::nullopt});
     }
     ThreadPoolStrategy threads = hardware_concurrency(most_threads);

@@ -107,17 +107,18 @@ void emit_image(llvm::Module& module, const OptimisedKernel& kernel, const Optio
   if (any_node([](const Node* node) { return node->op == Op::Print; })) flags |= abi::prints;
   if (any_node([&](const Node* node) { return is_f64(node) || std::ranges::any_of(node->operands, is_f64); }))
     flags |= abi::uses_f64;
-
-  if (!kernel.cpu.rbegin()->second.fast.totals.empty()) flags |= abi::merges;
+  if (any_node([](const Node* node) { return node->op == Op::GridBarrier; })) flags |= abi::cooperative;
+  const simd::Body* widest = kernel.cpu.empty() ? nullptr : &kernel.cpu.rbegin()->second.fast;
+  if (widest != nullptr && !widest->totals.empty()) flags |= abi::merges;
 
   Words image(module, comdat);
   image << abi::version << flags << kernel.hash[0] << kernel.hash[1] << kernel.source.name
         << kernel.source.argument_bytes << kernel.source.buffers.size() << roots << fn.sites.size() << sites
         << bytes_in(fn, Space::Group, abi::Sizing::fixed) << bytes_in(fn, Space::Group, abi::Sizing::per_item)
-        << bytes_in(fn, Space::Private, abi::Sizing::fixed) << cost_of(*kernel.cpu.rbegin()->second.fast.code)
+        << bytes_in(fn, Space::Private, abi::Sizing::fixed) << (widest != nullptr ? cost_of(*widest->code) : 0)
         << print(fn) << print(*kernel.fast) << simd::lower_guard(module, kernel.guard, kernel.symbol + "_guard");
   for (int isa = 0; isa < abi::isa_count; ++isa) {
-    if (!llvm::is_contained(options.cpus, isa)) {
+    if (!kernel.cpu.contains(static_cast<abi::Isa>(isa))) {
       for (std::size_t word = 0; word < sizeof(abi::CpuCode) / 8; ++word) image << std::uint64_t{0};
       continue;
     }

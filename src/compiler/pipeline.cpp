@@ -66,18 +66,26 @@ void name(OptimisedKernel& kernel, const Options& options, const std::string& tr
 OptimisedKernel optimise(const Kernel& kernel, const Options& options, const std::string& triple) {
   const simd::Code imported = after("import", passes::remove_dead_code(kernel.code), options);
   OptimisedKernel result{kernel.source, imported, imported, simd::share(never())};
+  const bool is_serial = (kernel.source.flags & abi::serial) != 0;
   if (options.optimise) {
     const Function simple = passes::simplify(*imported);
-    passes::GuardedKernel guarded = passes::hoist_checks(simple);
-    result.checked = after("narrowing", passes::simplify(passes::narrow_integers(simple, ir::Type::I32)), options);
-    result.guard = after("hoisting", std::move(guarded.guard), options);
-    result.fast = after("hoisting", std::move(guarded.fast), options);
+    result.fast = result.checked =
+        after("narrowing", passes::simplify(passes::narrow_integers(simple, ir::Type::I32)), options);
+    if (!is_serial) {
+      passes::GuardedKernel guarded = passes::hoist_checks(simple);
+      result.guard = after("hoisting", std::move(guarded.guard), options);
+      result.fast = after("hoisting", std::move(guarded.fast), options);
+    }
   }
   name(result, options, triple);
+  if ((kernel.source.flags & abi::no_cpu_code) != 0) return result;
   const simd::Code checked = for_cpu(*result.checked, options);
-  const simd::Code fast = options.optimise ? for_cpu(*result.fast, options) : nullptr;
-  for (const abi::Isa isa : options.cpus)
+  const simd::Code fast = options.optimise && !is_serial ? for_cpu(*result.fast, options) : nullptr;
+  for (const abi::Isa isa : options.cpus) {
+    // Scalar code gains nothing from AVX-512.
+    if (is_serial && isa == abi::avx512 && std::ranges::count(options.cpus, abi::avx2) != 0) continue;
     result.cpu[isa] = simd::plan(checked, fast, simd::target_for(isa), result.symbol);
+  }
   return result;
 }
 

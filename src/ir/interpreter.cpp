@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <cstring>
 #include <stdexcept>
 
@@ -268,6 +269,9 @@ class Interpreter {
       case Op::Repeat: return jump(node.target->params, labels_[node.target->id].second);
       case Op::Return: returned_ = in_.empty() ? 0 : in_[0]; return jump({}, ended);
       case Op::Print: return launch_.print(&launch_, node.immediate, in_.data());
+      case Op::Clock:
+        item.values[node.id] = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+        return;
       case Op::Report: return report(node, item);
       case Op::Check:
       case Op::Assert:

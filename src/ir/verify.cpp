@@ -53,6 +53,7 @@ bool has_special_types(const Node& node) {
     case Op::Print: return node.type == Type::Void && all_are(node.operands, Type::I64);
     case Op::ByteDot: return is(Type::I32, {Type::I32, Type::I32, Type::I32});
     case Op::Shuffle: return is(Type::I32, {Type::I32, Type::I32});
+    case Op::Clock: return is(Type::I64, {});
     case Op::Ballot: return is(Type::I64, {Type::Bool});
     default: return node.type == Type::Void || accesses_memory(node.op);
   }

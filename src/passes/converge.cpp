@@ -273,6 +273,7 @@ class Converger : public Rewriter {
   }
 
   void meeting(const Node* node) {
+    if (node->op == Op::GridBarrier) return meet_other_groups(node);
     std::vector<Access> offered;
     offered.reserve(node->operands.size());
     for (const Node* operand : node->operands) offered.push_back(add_slot(operand->name, operand->type));
@@ -289,6 +290,14 @@ class Converger : public Rewriter {
     }
     Node* met = b.emit(node->attributes(), std::move(operands));
     if (node->type != Type::Void) store(slot(node), met);
+  }
+
+  /// The group passes meetings that none of its items has reached. Other groups must not see that.
+  void meet_other_groups(const Node* node) {
+    end_segment();
+    Node* reached = waiting_.empty() ? (flush(), b.boolean(true)) : vote();
+    b.location = node->location;
+    b.when(reached, [&] { b.emit(Op::GridBarrier, Type::Void); });
   }
 
   void spine_construct(const Node* node) {

@@ -1,7 +1,7 @@
 add_library(dotcompute SHARED
-  binding.cpp buffer.cpp device.cpp device_state.cpp discovery.cpp disk_cache.cpp environment.cpp errors.cpp faults.cpp
+  binding.cpp buffer.cpp cooperative_job.cpp device.cpp device_state.cpp discovery.cpp disk_cache.cpp environment.cpp errors.cpp faults.cpp
   host_backend.cpp host_memory.cpp launch.cpp limits.cpp pool.cpp print.cpp process.cpp range_set.cpp registry.cpp
-  source_kernel.cpp staging.cpp storage.cpp timeline.cpp workers.cpp)
+  source_kernel.cpp staging.cpp storage.cpp threads.cpp timeline.cpp workers.cpp)
 add_library(DotCompute::DotCompute ALIAS dotcompute)
 set_target_properties(dotcompute PROPERTIES
   EXPORT_NAME DotCompute VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

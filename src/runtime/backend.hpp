@@ -77,6 +77,7 @@ struct Fault {
 
 /// Empty if `fault.site` is 0.
 std::optional<Fault> describe_fault(const abi::KernelImage& image, const abi::Fault& fault);
+Fault describe_fault(const abi::Site& site, const abi::Fault& fault);
 
 /// Writes one line of `dc::print` to standard output. There is a value for each letter of `site.types`.
 void print_line(const abi::Site& site, const std::uint64_t* values);

@@ -25,14 +25,7 @@ bool same_type(const TypeInfo& a, const TypeInfo& b) {
   return a.number != NumberKind::none || a.id == nullptr || b.id == nullptr || *a.id == *b.id;
 }
 
-std::string name_of(const TypeInfo& type) {
-  if (type.id == nullptr) return fmt::format("a type of {} bytes", type.size_bytes);
-  const std::unique_ptr<char, void (*)(void*)> name(::abi::__cxa_demangle(type.id->name(), nullptr, nullptr, nullptr),
-                                                    std::free);
-  return name ? name.get() : type.id->name();
-}
-
-std::string name_of(const detail::ValueInfo& value) {
+std::string name_of_value(const detail::ValueInfo& value) {
   switch (value.form) {
     case Form::value: return name_of(value.type);
     case Form::buffer: return fmt::format("dc::Buffer<{}>", name_of(value.type));
@@ -59,6 +52,13 @@ long double read_number(const TypeInfo& type, const void* value) {
 }
 
 }  // namespace
+
+std::string name_of(const TypeInfo& type) {
+  if (type.id == nullptr) return fmt::format("a type of {} bytes", type.size_bytes);
+  const std::unique_ptr<char, void (*)(void*)> name(::abi::__cxa_demangle(type.id->name(), nullptr, nullptr, nullptr),
+                                                    std::free);
+  return name ? name.get() : type.id->name();
+}
 
 /// A float may round, but nothing may overflow.
 bool Binding::convert(const TypeInfo& type, long double number) {
@@ -97,8 +97,8 @@ std::string Binding::bind(const detail::ValueInfo& parameter, const detail::Argu
     return fmt::format("is {}, which does not fit in the parameter's {}", static_cast<double>(number), name_of(wanted));
   }
   const bool is_range = argument.elements.form != Form::value;
-  return fmt::format("is {}, but the parameter is {}", is_range ? name_of(argument.elements) : name_of(argument.type),
-                     name_of(parameter));
+  return fmt::format("is {}, but the parameter is {}",
+                     is_range ? name_of_value(argument.elements) : name_of(argument.type), name_of_value(parameter));
 }
 
 }  // namespace dc::runtime

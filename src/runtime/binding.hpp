@@ -7,6 +7,9 @@
 
 namespace dc::runtime {
 
+/// As the user wrote it, if there is RTTI.
+std::string name_of(const detail::TypeInfo& type);
+
 /// An argument of a launch by name, as its parameter stores it.
 class Binding {
  public:

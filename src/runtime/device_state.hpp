@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dotcompute/stream.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/pool.hpp"
 #include "runtime/staging.hpp"
@@ -65,6 +66,8 @@ void finish_all_devices() noexcept;
 namespace dc::detail {
 
 struct Target {
+  static Target& of(const Stream& stream) { return *stream.target_; }
+
   /// Opens the device first if that was put off. Called without the runtime's lock.
   runtime::Timeline& timeline() {
     runtime::Timeline* known = resolved.load(std::memory_order_acquire);

@@ -45,7 +45,10 @@ std::string item_text(const std::array<std::uint64_t, 3>& item) {
 std::optional<Fault> describe_fault(const abi::KernelImage& image, const abi::Fault& fault) {
   if (fault.site == 0) return std::nullopt;
   if (fault.site > image.site_count) return Fault{.reason = "the device reported an unknown fault", .file = {}};
-  const abi::Site& site = image.sites[fault.site - 1];
+  return describe_fault(image.sites[fault.site - 1], fault);
+}
+
+Fault describe_fault(const abi::Site& site, const abi::Fault& fault) {
   std::string reason = site.text;
   if (site.kind == abi::SiteKind::range) {
     reason += fmt::format(" is out of range: index {}, extent {}", fault.index, fault.extent);

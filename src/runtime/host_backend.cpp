@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <utility>
+
+#include "runtime/cooperative_job.hpp"
 
 namespace dc::runtime {
 namespace {
@@ -70,7 +73,8 @@ class HostQueue final : public Queue {
   Progress launch(const Request& request) override {
     while (jobs_.size() <= request.slot) jobs_.push_back(backend_.create_job());
     job(request.slot).assign(request);
-    return submit(jobs_[request.slot]);
+    const bool together = (request.image->flags & abi::cooperative) != 0 && job(request.slot).units > 1;
+    return submit(together ? std::make_shared<CooperativeJob>(job(request.slot)) : jobs_[request.slot]);
   }
 
   Progress zero(MemoryRange target) override {
@@ -92,7 +96,9 @@ class HostQueue final : public Queue {
   void finish() override { workers_.wait(last_); }
 
   std::optional<Fault> collect(std::uint32_t slot, const abi::KernelImage& /*image*/) override {
-    return job(slot).take_fault();
+    std::optional<Fault> fault = job(slot).take_fault();
+    if (!std::exchange(job(slot).lacked_threads, false)) return fault;
+    return Fault{.reason = "the host could not start a thread for each group; use fewer groups", .file = {}};
   }
 
  private:
@@ -136,7 +142,7 @@ DeviceInfo host_device_info() {
                      .group_memory_bytes = mebibyte,
                      .private_memory_bytes = mebibyte,
                      .buffer_bytes = host_memory_bytes()},
-          .capabilities = {.f64 = true, .atomics_64 = true, .host_memory = true}};
+          .capabilities = {.f64 = true, .atomics_64 = true, .host_memory = true, .clock = true}};
 }
 
 }  // namespace dc::runtime

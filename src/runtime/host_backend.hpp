@@ -21,6 +21,8 @@ class LaunchJob : public Job {
   /// Leaves the job without a fault.
   virtual std::optional<Fault> take_fault() = 0;
 
+  bool lacked_threads = false;  ///< Some groups of a cooperative launch did not run.
+
  protected:
   /// `block` is the job's own copy of the arguments.
   virtual void plan(const Request& request, std::byte* block) = 0;
@@ -40,6 +42,8 @@ class HostBackend : public Backend {
 
   std::unique_ptr<Queue> create_queue() final;
   [[nodiscard]] virtual std::shared_ptr<LaunchJob> create_job() const = 0;
+  /// `Workers::submit` needs the runtime's lock.
+  [[nodiscard]] Workers& workers() { return workers_; }
 
  private:
   Workers workers_;

@@ -2,24 +2,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <memory_resource>
 
 #include "dotcompute/stream.hpp"
+#include "runtime/argument_block.hpp"
 #include "runtime/limits.hpp"
 #include "runtime/storage.hpp"
 
 namespace dc::runtime {
 namespace {
 
-using RawHandle = detail::Handle<std::byte>;
-
 constexpr std::size_t block_alignment = 256;
-
-/// Where a root starts in its storage, or in the address space if it is host memory.
-std::size_t position(const RawHandle& handle) {
-  return handle.storage != nullptr ? handle.offset_bytes : reinterpret_cast<std::uintptr_t>(handle.data);
-}
 
 struct Release {
   void operator()(detail::Storage* storage) const { detail::release(storage); }
@@ -51,11 +44,7 @@ class Launcher {
   }
 
  private:
-  [[nodiscard]] RawHandle handle(std::size_t root) const {
-    RawHandle result;
-    std::memcpy(&result, arguments_ + image_.roots[root].argument_offset, sizeof result);
-    return result;
-  }
+  [[nodiscard]] RawHandle handle(std::size_t root) const { return handle_of(image_, arguments_, root); }
 
   /// An access to host memory has no storage yet, and its range is of addresses.
   void find_accesses() {
@@ -94,15 +83,7 @@ class Launcher {
 
   std::byte* virtual_block() {
     auto* block = static_cast<std::byte*>(arena_.allocate(image_.argument_bytes, block_alignment));
-    std::memcpy(block, arguments_, image_.argument_bytes);
-    for (std::size_t i = 0; i < image_.root_count; ++i) {
-      const RawHandle raw = handle(i);
-      // Kernels order pointers into different roots by the last two words.
-      const std::array<std::uint64_t, 4> words{abi::virtual_address(i, position(raw)), raw.size,
-                                               reinterpret_cast<std::uintptr_t>(raw.storage), position(raw)};
-      static_assert(sizeof words == sizeof raw);
-      std::memcpy(block + image_.roots[i].argument_offset, words.data(), sizeof words);
-    }
+    copy_with_virtual_addresses(image_, arguments_, block);
     return block;
   }
 

@@ -63,6 +63,16 @@ class Checker {
     }
   }
 
+  void groups(const Extent& groups) const {
+    if (const std::size_t limit = device_.limits.cooperative_groups;
+        (image_.flags & abi::cooperative) != 0 && volume(groups) > limit) {
+      refuse(ErrorKind::limit,
+             "it has a grid barrier, so its {} groups must run at once, but the limit is {}; launch "
+             "info().limits.cooperative_groups of them, and let each loop over its share",
+             volume(groups), limit);
+    }
+  }
+
   void group_size(const Extent& size) const {
     if (is_empty(size)) refuse(ErrorKind::invalid_argument, "the group size is {}; make each at least 1", text(size));
     check_group_items(device_, image_, volume(size), device_.limits.group_items);
@@ -113,6 +123,7 @@ void check_grid(const DeviceInfo& device, const abi::KernelImage& image, const G
   const Checker check(device, image);
   check.kernel();
   if (is_empty(grid.groups)) return;
+  check.groups(grid.groups);
   check.group_size(grid.group_size);
   check.total(grid.groups, volume(grid.group_size));
   check.group_memory(volume(grid.group_size), grid.shared_bytes);

@@ -4,6 +4,7 @@
 // transfers, compiles and all but tiny kernels. A function that takes a `Lock&` may drop it for a while.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "dotcompute/device_info.hpp"
@@ -34,6 +35,9 @@ void throw_if_forked();
 void begin_exit() noexcept;
 bool exiting() noexcept;
 void throw_if_driver_is_gone(const DeviceInfo& device);
+
+/// Called when `main` returns, while the drivers still work.
+inline std::atomic<void (*)()> before_exit{nullptr};
 
 /// An object that is made at first use and never destroyed, so that users' globals can rely on it.
 template <class T>

@@ -48,8 +48,10 @@ class Storage::Claim {
   Storage* storage_;
 };
 
-Storage::Storage(std::byte* base, Range range) : size_bytes_(range.end), borrowed_(true) {
-  replicas_.push_back({&host_space(), {.memory = base}});
+Storage::Storage(std::byte* base, Range range) : size_bytes_(range.end) { place_in(host_space(), base, range); }
+
+void Storage::place_in(MemorySpace& space, runtime::Memory memory, Range range) {
+  replicas_.push_back({.space = &space, .block = {.memory = memory}, .borrowed = true});
   replicas_.back().current.add(range);
 }
 
@@ -214,7 +216,7 @@ bool Storage::forget(Lock& lock, Range range) {
 
 void Storage::abandon() noexcept {
   for (Replica& replica : replicas_) {
-    if (borrowed_ && replica.space == &host_space()) continue;
+    if (replica.borrowed) continue;
     for (const Use& use : uses_) {
       const Point point{use.timeline, use.any};
       if (&use.timeline->device().space == replica.space && !point.reached()) replica.block.pending.push_back(point);

@@ -22,6 +22,9 @@ class Storage {
   /// Stands for the user's own memory, of which only `range` may be touched.
   Storage(std::byte* base, runtime::Range range);
 
+  /// Makes the caller's `memory`, which a device can reach, the only place where these bytes lie. Before any use.
+  void place_in(runtime::MemorySpace& space, runtime::Memory memory, runtime::Range range);
+
   /// Gets an access ready to be launched on `timeline`, and returns the memory for it. If it had to drop the lock it
   /// returns null, and the launch's other accesses need checking again.
   runtime::Memory prepare(runtime::Lock& lock, runtime::Timeline& timeline, const runtime::Access& access);
@@ -49,6 +52,7 @@ class Storage {
     runtime::MemorySpace* space;
     runtime::Block block;
     runtime::RangeSet current{};
+    bool borrowed = false;
 
     [[nodiscard]] runtime::MemoryRange part(runtime::Range range) const {
       return {block.memory, range.begin, range.size()};
@@ -87,7 +91,6 @@ class Storage {
   void invalidate(runtime::Range range, const runtime::MemorySpace* space);
 
   std::size_t size_bytes_;
-  bool borrowed_ = false;
   /// A thread is moving or copying the bytes without the lock. Others wait for it.
   bool claimed_ = false;
   /// The launches that have not been collected, and one for all the handles.

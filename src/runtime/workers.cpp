@@ -1,10 +1,7 @@
 #include "runtime/workers.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <chrono>
-#include <csignal>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -16,12 +13,9 @@
 namespace dc::runtime {
 namespace {
 
-/// Waking a thread takes tens of microseconds, so one stays awake for a few times that in case more work comes.
-constexpr std::chrono::microseconds spin_time{200};
 /// Taking from a share whose owner is at work moves its data between caches, now and again on the next launch. That
 /// pays only if the owner has more than this left to do.
 constexpr std::chrono::microseconds grace_time{2};
-constexpr int spins_between_checks = 32;
 /// About the size of a job, or of its arguments.
 constexpr std::size_t job_lines = 5;
 
@@ -37,45 +31,20 @@ void fetch_to_write(const void* line) {
 #endif
 }
 
-void relax() {
-#ifdef __x86_64__
-  __builtin_ia32_pause();
-#else
-  asm volatile("yield");
-#endif
-}
-
 }  // namespace
-
-void Workers::SpinLock::lock() {
-  for (int spins = 0;
-       (spins != 0 && held_.load(std::memory_order_relaxed)) || held_.exchange(true, std::memory_order_acquire);) {
-    if (++spins % spins_between_checks == 0) std::this_thread::yield();
-    relax();
-  }
-}
 
 Workers::Workers(std::size_t threads) : shares_(threads) {}
 
 void Workers::start_workers() {
   started_ = true;
-  // Workers inherit this mask, which leaves the program's signals to its own threads.
-  sigset_t blocked;
-  sigset_t original;
-  sigfillset(&blocked);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF}) sigdelset(&blocked, signal);
-  pthread_sigmask(SIG_SETMASK, &blocked, &original);
   for (std::size_t home = 1; home < shares_.size(); ++home) {
     try {
-      std::thread worker([this, home] { work(home, UINT64_MAX); });
-      pthread_setname_np(worker.native_handle(), "dotcompute");
-      worker.detach();
+      start_thread([this, home] { work(home, UINT64_MAX); }).detach();
       ++worker_count_;
     } catch (const std::system_error&) {
       break;  // The threads that there are take the other shares.
     }
   }
-  pthread_sigmask(SIG_SETMASK, &original, nullptr);
 }
 
 Progress Workers::submit(const std::shared_ptr<Job>& job) {

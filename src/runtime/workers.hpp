@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/backend.hpp"
+#include "runtime/threads.hpp"
 
 namespace dc::runtime {
 
@@ -52,16 +53,6 @@ class Workers {
   struct alignas(cache_line_bytes) Share {
     std::atomic<std::uint64_t> next{0};
     std::uint64_t end = 0;
-  };
-
-  /// It is held for a few instructions, where sleeping would cost more than a small launch.
-  class SpinLock {
-   public:
-    void lock();
-    void unlock() { held_.store(false, std::memory_order_release); }
-
-   private:
-    std::atomic<bool> held_{false};
   };
 
   enum class Help : std::uint8_t { none, own_share, all };

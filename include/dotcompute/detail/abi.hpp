@@ -9,18 +9,21 @@
 namespace dc::abi {
 
 /// Changes whenever a layout in this file does. The runtime refuses an image of another version.
-inline constexpr std::uint64_t version = 1;
+inline constexpr std::uint64_t version = 2;
 
-enum KernelFlags : std::uint8_t {
+enum KernelFlags : std::uint16_t {
   grid_kernel = 1U << 0,  ///< Runs whole groups; otherwise it is a `for_each`.
   unchecked = 1U << 1,
   fast_math = 1U << 2,
+  serial = 1U << 3,       ///< Each item is a long loop of its own, so the kernel has no vector code and no guard.
+  no_cpu_code = 1U << 4,  ///< It is never launched on `cpu`.
   // The compiler finds out the rest.
-  prints = 1U << 3,
-  uses_f64 = 1U << 4,
-  debug_info = 1U << 5,
-  unoptimised = 1U << 6,
-  merges = 1U << 7,  ///< On the CPU each box ends with atomics on a shared buffer, so there should be few boxes.
+  prints = 1U << 5,
+  uses_f64 = 1U << 6,
+  debug_info = 1U << 7,
+  unoptimised = 1U << 8,
+  merges = 1U << 9,        ///< On the CPU each box ends with atomics on a shared buffer, so there should be few boxes.
+  cooperative = 1U << 10,  ///< It has a grid barrier, so all its groups must run at once.
 };
 
 /// A buffer among the arguments. The kernel sees memory through roots, and each access is checked against one.

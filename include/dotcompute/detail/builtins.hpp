@@ -42,6 +42,7 @@ std::size_t dc_shared_bytes() noexcept;
 
 // Items that have returned take no part in these.
 void dc_barrier();
+void dc_grid_barrier();
 void dc_subgroup_barrier();
 std::uint64_t dc_subgroup_ballot(bool predicate);
 /// Takes `lane` modulo the subgroup's size. The value from a lane that takes no part is unspecified.
@@ -79,6 +80,16 @@ void dc_check_element(std::size_t index, std::size_t size, const void* data);
 
 /// `format` and `types` are constants; see `abi::Site`. One `std::uint64_t` follows for each letter of `types`.
 void dc_print(const char* format, const char* types, ...);
+
+std::uint64_t dc_clock_ns() noexcept;
+
+// See `detail::attempt`. A branch on the first follows it at once. The second returns the steps that are left.
+bool dc_attempt(std::uint64_t steps);
+std::uint64_t dc_attempt_end();
+std::uint64_t dc_caught(int word);
+
+/// What a group on the host's threads calls once all its items are at a grid barrier.
+void dc_meet_groups() noexcept;
 
 float dc_rsqrt_f32(float x) noexcept;
 double dc_rsqrt_f64(double x) noexcept;

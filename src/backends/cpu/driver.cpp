@@ -104,7 +104,7 @@ DeviceInfo describe(const Settings& settings, std::string id) {
   info.id = std::move(id);
   info.name = processor_name();
   info.driver = isa_names[settings.isa];
-  info.compute_units = settings.threads;
+  info.compute_units = info.limits.cooperative_groups = settings.threads;
   info.subgroup_size = settings.isa == abi::scalar ? 1 : 16;
   return info;
 }

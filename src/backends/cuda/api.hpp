@@ -35,8 +35,10 @@ enum class Attribute : int {
   max_block_z = 4,
   max_shared_bytes = 8,
   multiprocessors = 16,
+  unified_addressing = 41,
   capability_major = 75,
   capability_minor = 76,
+  cooperative_launch = 95,
   max_shared_bytes_opt_in = 97,
 };
 enum class FunctionAttribute : int { max_threads_per_block = 0, max_dynamic_shared_bytes = 8 };
@@ -85,6 +87,8 @@ struct Api {
   Result (*set_function_attribute)(Function, FunctionAttribute, int) = library["cuFuncSetAttribute"];
   Result (*launch)(Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream, void**,
                    void**) = library["cuLaunchKernel"];
+  Result (*launch_cooperative)(Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream,
+                               void**) = library["cuLaunchCooperativeKernel"];
 };
 
 /// Loads and starts the driver at the first call. Throws `ErrorKind::unavailable` if it cannot.

@@ -67,8 +67,14 @@ Description describe(std::size_t number) {
                             .group_size = {get(max_block_x), get(max_block_y), get(max_block_z)},
                             .group_memory_bytes = std::max(get(max_shared_bytes), get(max_shared_bytes_opt_in)),
                             .private_memory_bytes = private_bytes,
-                            .buffer_bytes = memory_bytes},
-                 .capabilities = {.f64 = true, .atomics_64 = true, .independent_progress = device.architecture >= 70}};
+                            .buffer_bytes = memory_bytes,
+                            // Any group that can be launched at all fits on one multiprocessor.
+                            .cooperative_groups = get(cooperative_launch) != 0 ? get(multiprocessors) : 1},
+                 .capabilities = {.f64 = true,
+                                  .atomics_64 = true,
+                                  .independent_progress = device.architecture >= 70,
+                                  .clock = true,
+                                  .resident_kernels = device.architecture >= 70 && get(unified_addressing) != 0}};
   find_compiler(device, version);
   return device;
 }

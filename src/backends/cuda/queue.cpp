@@ -76,9 +76,13 @@ class Queue final : public runtime::Queue {
     for_each_dispatch(plan, most_groups, [&](const source::Triple& first, const source::Triple& groups) {
       words.first_group = first;
       const auto& [x, y, z] = plan.group_size;
-      context_.check(api_.launch(kernel.functions[plan.entry], groups[0], groups[1], groups[2], x, y, z,
-                                 plan.group_memory_bytes, stream_, parameters_.data(), nullptr),
-                     "launch kernel", request.image->name);
+      const auto call = [&](auto launch, auto... rest) {
+        return launch(kernel.functions[plan.entry], groups[0], groups[1], groups[2], x, y, z, plan.group_memory_bytes,
+                      stream_, parameters_.data(), rest...);
+      };
+      const bool together = interface.has(Pointer::meeting) && groups != source::Triple{1, 1, 1};
+      context_.check(together ? call(api_.launch_cooperative) : call(api_.launch, nullptr), "launch kernel",
+                     request.image->name);
     });
     if (interface.has(Pointer::log)) {
       runtime::print_log(*request.image, [&](std::span<std::uint64_t> target) {
@@ -166,6 +170,9 @@ class Queue final : public runtime::Queue {
       case Pointer::arguments: return upload_arguments();
       case Pointer::claim: prepare_for_faults(); return claim(request.slot);
       case Pointer::fault: return mapped_faults_ + (request.slot * sizeof(abi::Fault));
+      case Pointer::meeting:
+        if (meeting_ == 0) zero(meeting_ = allocate(sizeof(std::uint32_t)), sizeof(std::uint32_t));
+        return meeting_;
       case Pointer::log: break;
     }
     if (log_ == 0) log_ = allocate(source::log_words * sizeof(std::uint64_t));
@@ -183,6 +190,7 @@ class Queue final : public runtime::Queue {
   abi::Fault* faults_ = nullptr;
   Address mapped_faults_ = 0;
   Address log_ = 0;
+  Address meeting_ = 0;
   Address block_ = 0;
   std::size_t block_bytes_ = 0;
 

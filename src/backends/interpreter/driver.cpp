@@ -94,6 +94,7 @@ DeviceInfo describe(std::string_view mode) {
   info.compute_units = 1;
   info.subgroup_size = mode == "gpu" ? 32 : 8;
   info.capabilities.host_memory = false;
+  info.capabilities.resident_kernels = true;
   return info;
 }
 

@@ -190,6 +190,7 @@ class Queue final : public runtime::Queue {
         if (block_ != nullptr) api().release_buffer(std::exchange(block_, nullptr));
         block_ = create_buffer(std::span(arguments_).size_bytes(), arguments_.data());
         return {block_};
+      case Pointer::meeting:  // OpenCL has no grid barrier.
       case Pointer::log: break;
     }
     if (log_ == nullptr) log_ = create_buffer(source::log_words * sizeof(std::uint64_t));

@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <chrono>
 #include <cmath>
 #include <cstdarg>
 #include <cstring>
 
+#include "backends/sim/attempt.hpp"
 #include "backends/sim/simulation.hpp"
 #include "dotcompute/detail/small_floats.hpp"
 #include "dotcompute/item.hpp"
@@ -90,11 +92,15 @@ T update(T* target, T value, AtomicOp op) {
 namespace dc::detail {
 
 void fail_index(Index index, std::size_t extent, const char* what) {
+  sim::fail_attempt(abi::SiteKind::range, what, index.place, index.value, extent);
   ::fail(fmt::format("{} is out of range: index {}, extent {}", what, static_cast<std::ptrdiff_t>(index.value), extent),
          index.place);
 }
 
-void fail_at(const char* reason, std::source_location place) { ::fail(reason, place); }
+void fail_at(const char* reason, std::source_location place) {
+  sim::fail_attempt(abi::SiteKind::failure, reason, place);
+  ::fail(reason, place);
+}
 
 const void* host_key(const void* key, std::source_location place) {
   // User addresses leave the top sixteen bits free, and keys are only compared.
@@ -120,6 +126,7 @@ void* dc_group_memory(const void* key, std::size_t element_bytes, std::size_t /*
 std::size_t dc_shared_bytes() noexcept { return simulation().launch().shared_bytes; }
 
 void dc_barrier() { simulation().barrier(); }
+void dc_grid_barrier() { simulation().grid_barrier(); }
 void dc_subgroup_barrier() {}
 std::uint64_t dc_subgroup_ballot(bool predicate) { return predicate ? 1 : 0; }
 std::uint32_t dc_subgroup_shuffle(std::uint32_t value, std::uint32_t /*lane*/) { return value; }
@@ -154,7 +161,7 @@ void dc_check_element(std::size_t index, std::size_t size, const void* /*data*/)
   dc_check_index(index, size, "element of a buffer");
 }
 
-void dc_fail(const char* reason) { fail(reason, {}); }
+void dc_fail(const char* reason) { dc::detail::fail_at(reason, {}); }
 
 void dc_print(const char* format, const char* types, ...) {
   std::vector<std::uint64_t> values(std::strlen(types));
@@ -163,6 +170,10 @@ void dc_print(const char* format, const char* types, ...) {
   for (std::uint64_t& value : values) value = va_arg(list, std::uint64_t);
   va_end(list);
   dc::runtime::print_line({dc::abi::SiteKind::print, format, types, "", 0}, values.data());
+}
+
+std::uint64_t dc_clock_ns() noexcept {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 float dc_rsqrt_f32(float x) noexcept { return dc::rsqrt(x); }

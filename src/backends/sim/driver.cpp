@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <mutex>
 #include <utility>
 
 #include "backends/sim/simulation.hpp"
@@ -14,8 +15,10 @@ namespace {
 
 class SimulationJob final : public runtime::LaunchJob {
  public:
-  void run(std::uint64_t /*begin*/, std::uint64_t /*end*/) noexcept override {
-    fault_ = Simulation(*image, entry_, launch).run();
+  void run(std::uint64_t begin, std::uint64_t end) noexcept override {
+    std::optional<runtime::Fault> fault = Simulation(*image, entry_, launch).run(begin, end - begin);
+    const std::lock_guard lock(mutex_);
+    if (!fault_) fault_ = std::move(fault);
   }
 
   std::optional<runtime::Fault> take_fault() override { return std::exchange(fault_, std::nullopt); }
@@ -23,6 +26,7 @@ class SimulationJob final : public runtime::LaunchJob {
  private:
   void plan(const runtime::Request& request, std::byte* block) override {
     entry_ = request.entry;
+    units = launch.extent[0] * launch.extent[1] * launch.extent[2];
     for (std::size_t i = 0; i < image->root_count; ++i) {
       detail::Handle<void> handle;
       std::byte* place = block + image->roots[i].argument_offset;
@@ -33,6 +37,7 @@ class SimulationJob final : public runtime::LaunchJob {
   }
 
   void (*entry_)(const void*) = nullptr;
+  std::mutex mutex_;  ///< The groups of a cooperative launch run at once.
   std::optional<runtime::Fault> fault_;
 };
 
@@ -43,6 +48,8 @@ DeviceInfo describe() {
   info.driver = "host code";
   info.kind = DeviceKind::simulator;
   info.compute_units = 1;
+  info.limits.cooperative_groups = 3;
+  info.capabilities.resident_kernels = true;
   return info;
 }
 

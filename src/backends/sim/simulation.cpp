@@ -39,26 +39,20 @@ Triple Simulation::global() const {
   return id;
 }
 
-std::optional<runtime::Fault> Simulation::run() {
+std::optional<runtime::Fault> Simulation::run(std::uint64_t first, std::uint64_t count) {
   current_simulation = this;
   try {
-    do {
+    const auto [width, height, depth] = launch_.extent;
+    for (std::uint64_t group = first; group < first + count && !fault_; ++group) {
+      group_ = {group % width, group / width % height, group / width / height};
       run_group();
-    } while (!fault_ && advance_group());
+    }
   } catch (const std::bad_alloc&) {
     fault_ =
         runtime::Fault{.reason = "the host is out of memory for the items' stacks; use smaller groups", .file = {}};
   }
   current_simulation = nullptr;
   return fault_;
-}
-
-bool Simulation::advance_group() {
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (++group_[axis] < launch_.extent[axis]) return true;
-    group_[axis] = 0;
-  }
-  return false;
 }
 
 void Simulation::run_group() {
@@ -71,6 +65,7 @@ void Simulation::run_group() {
     resume(runners_[used]);
   }
   while (!waiting_.empty() && !fault_) {
+    if (std::exchange(waits_for_other_groups_, false)) dc_meet_groups();
     exchanged_ = std::exchange(offered_, {});
     for (Runner* runner : std::exchange(waiting_, {})) {
       if (!fault_) resume(*runner);
@@ -118,6 +113,11 @@ void* Simulation::group_memory(const void* key, std::size_t element_bytes, abi::
 void Simulation::barrier() {
   waiting_.push_back(running_);
   running_->fiber.suspend();
+}
+
+void Simulation::grid_barrier() {
+  waits_for_other_groups_ = true;
+  barrier();
 }
 
 const std::vector<std::uint64_t>& Simulation::exchange(std::uint64_t value, std::size_t& rank) {

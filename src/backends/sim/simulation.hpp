@@ -24,7 +24,8 @@ class Simulation {
   /// `launch.arguments` has machine addresses in it.
   Simulation(const abi::KernelImage& image, void (*entry)(const void*), const abi::Launch& launch);
 
-  std::optional<runtime::Fault> run();
+  /// Runs `count` groups from number `first` on, with x varying fastest.
+  std::optional<runtime::Fault> run(std::uint64_t first, std::uint64_t count);
 
   /// The one that this thread is running, or null.
   static Simulation* current();
@@ -40,6 +41,7 @@ class Simulation {
 
   /// Waits until every other item of the group has done the same or returned.
   void barrier();
+  void grid_barrier();
 
   /// Each live item offers a value. Returns all of them in item order, and sets `rank` to this item's place there.
   const std::vector<std::uint64_t>& exchange(std::uint64_t value, std::size_t& rank);
@@ -57,7 +59,6 @@ class Simulation {
 
   [[noreturn]] static void run_items();
   void run_item();
-  bool advance_group();
   void run_group();
   void resume(Runner& runner);
 
@@ -71,6 +72,7 @@ class Simulation {
   std::deque<Runner> runners_;
   Runner* running_ = nullptr;
   std::vector<Runner*> waiting_;
+  bool waits_for_other_groups_ = false;
 
   std::map<const void*, runtime::AlignedBytes> group_memory_;
   std::vector<std::uint64_t> offered_;

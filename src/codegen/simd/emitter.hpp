@@ -77,6 +77,7 @@ class Emitter {
   // values.cpp
   void emit(const ir::Region& region);
   void emit(const Node& node);
+  Value* call_runtime(const char* name, llvm::Type* result);
   Value* scalar(const Node* node);
   Value* vector(const Node* node);
   Value* either(const Node* node) { return shapes_.is_uniform(node) ? scalar(node) : vector(node); }

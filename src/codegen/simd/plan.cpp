@@ -121,7 +121,7 @@ bool is_bound_by_gathers(const Function& fn) {
 
 bool is_idempotent(const Function& fn) {
   return !contains(fn.body, [&](const Node* node) {
-    return node->op == Op::Print || is_atomic(node->op) ||
+    return node->op == Op::Print || node->op == Op::Clock || is_atomic(node->op) ||
            (node->op == Op::Store && fn.roots[node->access.root].space == Space::Global &&
             is_read(fn, node->access.root));
   });
@@ -131,7 +131,8 @@ std::vector<Total> find_totals(const Function& fn) {
   const std::vector<std::uint32_t> uses = count_uses(fn);
   // An update that orders anything must not be put off.
   const auto orders = [](const Node* node) {
-    return node->op == Op::Fence || (is_atomic(node->op) && node->atomic.order != abi::Order::relaxed);
+    return node->op == Op::Fence || node->op == Op::GridBarrier ||
+           (is_atomic(node->op) && node->atomic.order != abi::Order::relaxed);
   };
   std::vector<Total> totals;
   for (std::uint32_t root = 0; root < fn.roots.size() && !contains(fn.body, orders); ++root) {

@@ -100,6 +100,7 @@ Shape Shapes::of_effect(const Node* node) const {
     case Op::Load:
     case Op::LoadWide: return is_uniform(node->operands[0]) && is_uniform_root(node->access.root) ? Shape{} : varying;
     case Op::Shuffle: return is_uniform(node->operands[0]) || is_uniform(node->operands[1]) ? Shape{} : varying;
+    case Op::Clock:
     case Op::SubgroupSum:
     case Op::Ballot: return {};
     default: return varying;

@@ -1,3 +1,5 @@
+#include <llvm/IR/Module.h>
+
 #include <stdexcept>
 
 #include "codegen/simd/emitter.hpp"
@@ -45,6 +47,8 @@ void Emitter::emit(const Node& node) {
     case Op::Assert: return emit_assert(node);
     case Op::Print: return emit_print(node);
     case Op::Fail: return fault(node, v_.first_lane(mask_), v_.getInt64(0), v_.getInt64(0));
+    case Op::Clock: value = call_runtime("dc_clock_ns", v_.getInt64Ty()); return;
+    case Op::GridBarrier: call_runtime("dc_meet_groups", v_.getVoidTy()); return;
     case Op::Barrier:  // The phase before it has ended.
     case Op::SubgroupBarrier: return;
     case Op::SubgroupSum:
@@ -59,6 +63,10 @@ void Emitter::emit(const Node& node) {
     case Op::Return: return emit_jump(node);
     default: throw std::logic_error("the SIMD lowering was given '" + std::string(ir::info(node.op).text) + "'");
   }
+}
+
+Value* Emitter::call_runtime(const char* name, llvm::Type* result) {
+  return v_.CreateCall(function_.getParent()->getOrInsertFunction(name, result));
 }
 
 Value* Emitter::scalar(const Node* node) {

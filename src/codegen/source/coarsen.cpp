@@ -20,7 +20,7 @@ constexpr std::size_t max_thread_ops = 2000;
 bool is_plain(const Function& fn, const Node* node) {
   if (is_atomic(node->op)) return node->op == Op::Atomic && node->atomic.order == abi::Order::relaxed;
   if (accesses_memory(node->op)) return fn.roots[node->access.root].space != Space::Private;
-  return node->op != Op::Fence && node->op != Op::Print;
+  return node->op != Op::Fence && node->op != Op::Print && node->op != Op::Clock;
 }
 
 class Coarsener : public ItemRewriter {

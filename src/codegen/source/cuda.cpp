@@ -49,6 +49,33 @@ constexpr std::string_view byte_dot = R"(DC_FUNCTION u32 dc_byte_dot(u32 bytes, 
 }
 )";
 
+constexpr std::string_view clock = R"(DC_FUNCTION u64 dc_clock() {
+  u64 time;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time) : : "memory");
+  return time;
+}
+)";
+
+// One word counts the groups that wait, in 15 bits, and those that have left, in the next 15. The top two bits change
+// whenever the waiting ones may go on. The last group to leave clears the counts for the next launch.
+constexpr std::string_view meet = R"(DC_FUNCTION void dc_meet(char* meeting, bool leaves) {
+  __syncthreads();
+  if (threadIdx.x + threadIdx.y + threadIdx.z == 0) {
+    __threadfence();
+    const u32 step = leaves ? 1u << 15 : 1u;
+    const u32 state = atomicAdd((u32*)meeting, step) + step;
+    const u32 waiting = state & 0x7fff, left = state >> 15 & 0x7fff;
+    if (waiting + left == gridDim.x * gridDim.y * gridDim.z) {
+      atomicAdd((u32*)meeting, waiting != 0 ? (1u << 30) - waiting : -(left << 15));
+    } else {
+      while (!leaves && (*(volatile u32*)meeting ^ state) >> 30 == 0) {}
+    }
+    __threadfence();
+  }
+  __syncthreads();
+}
+)";
+
 constexpr Types words = types(I32, I64);
 
 constexpr Rule fast(ir::Op op, std::string_view text) { return {op, text, types(F32), any_type, Rule::fast_math}; }
@@ -109,7 +136,10 @@ constexpr auto rules = std::to_array<Rule>({
     {CompareExchange, "atomicCAS$o(&$l, $1, $2)", words},
     {Fence, "__threadfence$o()"},
 
+    {.op = Clock, .text = "dc_clock()", .helper = clock},
+
     {Barrier, "__syncthreads()"},
+    {.op = GridBarrier, .text = "dc_meet(meeting, $i)", .helper = meet},
     {SubgroupBarrier, "__syncwarp()"},
     {Shuffle, "__shfl_sync(~0u, $0, $s1)"},
     {Ballot, "($T)__ballot_sync(~0u, $0)"},

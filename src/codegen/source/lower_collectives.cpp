@@ -49,6 +49,8 @@ class CollectiveLowering : public Rewriter {
       map(node.results[0], b.with(Op::Ne, group_sum(b.resize(phase->results[0], Type::I32, Op::ZExt), false), 0));
       return phase;
     }
+    if (node.op == Op::GridBarrier && !has_grid_barrier_) return barrier(), nullptr;  // There is only one group.
+    if (node.op == Op::Return && has_grid_barrier_ && meets_other_groups_) b.emit(Op::GridBarrier, Type::Void, {}, 1);
     if (info(node.op).signature != Signature::Collective) return copy(node);
     Node* x = mapped(node.operands[0]);
     return node.op == Op::SubgroupSum ? subgroup_sum(x) : group_sum(x, node.op == Op::GroupExclusiveSum);
@@ -157,6 +159,8 @@ class CollectiveLowering : public Rewriter {
 
   const Target& target_;
   std::int64_t width_;
+  bool has_grid_barrier_ = has_op(target_, Op::GridBarrier, Type::Void);
+  bool meets_other_groups_ = contains(source.body, [](const Node* node) { return node->op == Op::GridBarrier; });
   std::map<std::string, std::uint32_t> scratch_;
 };
 

@@ -76,7 +76,7 @@ class EntryPrinter {
 
  private:
   void pointer(Pointer pointer) {
-    constexpr std::array<std::string_view, 5> names{"", "arguments", "claim", "fault", "log_words"};
+    constexpr std::array<std::string_view, 6> names{"", "arguments", "claim", "fault", "log_words", "meeting"};
     const bool is_buffer = pointer.kind == Pointer::buffer;
     const std::string name = is_buffer ? values_.root(pointer.root) : std::string(names[pointer.kind]);
     const bool read_only = is_buffer ? !written_[pointer.root] : pointer.kind == Pointer::arguments;

@@ -27,6 +27,10 @@ using passes::simplify;
 void check_support(const Function& fn, const Target& target) {
   const auto is_double = [](const Node* value) { return value->type == Type::F64; };
   walk(fn.body, [&](const Node* node) {
+    if (node->op == Op::Clock && !has_op(target, Op::Clock, Type::I64)) {
+      throw Unsupported(fmt::format("reads the clock at line {}, which this device lacks; time it with events instead",
+                                    node->location.line));
+    }
     if (target.f64 || !(is_double(node) || std::ranges::any_of(node->operands, is_double))) return;
     throw Unsupported(fmt::format("uses double at line {}, which this device lacks; use float or another device",
                                   node->location.line));
@@ -67,6 +71,8 @@ Interface find_interface(const Function& fn, const Target& target) {
   const auto has = [&](Op op) { return contains(fn.body, [&](const Node* node) { return node->op == op; }); };
   if (has(Op::Report)) interface.pointers.insert(interface.pointers.end(), {{Pointer::claim}, {Pointer::fault}});
   if (has(Op::Print)) interface.pointers.push_back({Pointer::log});
+  if (has(Op::GridBarrier) && has_op(target, Op::GridBarrier, Type::Void))
+    interface.pointers.push_back({Pointer::meeting});
 
   // There is room left for a pointer to the arguments and one to group memory.
   const std::size_t pointer_bytes = target.dialect->passes_offsets ? 16 : 8;

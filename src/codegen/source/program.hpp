@@ -23,6 +23,7 @@ struct Pointer {
     claim,      ///< A 32-bit word that is 0 until an item faults.
     fault,      ///< An `abi::Fault`, which the first item to fault fills in.
     log,        ///< See `read_log`.
+    meeting,    ///< A 32-bit word for the grid barrier. It starts as 0, and each launch leaves it fit for the next.
   };
   Kind kind;
   std::uint32_t root = 0;

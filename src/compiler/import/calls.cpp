@@ -88,14 +88,17 @@ Parts Importer::builtin(const llvm::CallInst& call, StringRef name) {
   }
   if (name == "check_index" || name == "check_element") {
     if ((kernel_.flags & abi::unchecked) == 0) {
-      b_.emit(Op::Check, Type::Void, {argument(0), argument(1)},
-              site(abi::SiteKind::range, name == "check_index" ? string_argument(call, 2) : "access to a buffer"));
+      check(argument(0), argument(1),
+            site(abi::SiteKind::range, name == "check_index" ? string_argument(call, 2) : "access to a buffer"));
     }
     return {};
   }
   if (name == "assert") return fault_unless(argument(0), string_argument(call, 1)), Parts{};
-  if (name == "fail")
-    return b_.emit(Op::Fail, Type::Void, {}, site(abi::SiteKind::failure, string_argument(call, 0))), Parts{};
+  if (name == "fail") return fail(string_argument(call, 0)), Parts{};
+  if (name == "attempt") return {b_.boolean(true)};
+  if (name == "attempt_end") return {};
+  if (name == "caught") return {caught_[constant_argument(call, 0)]};
+  if (name == "clock_ns") return {b_.emit(Op::Clock, Type::I64)};
   if (name == "print") {
     std::vector<Node*> values;
     for (unsigned i = 2; i < call.arg_size(); ++i) values.push_back(argument(i));
@@ -123,6 +126,7 @@ Parts Importer::builtin(const llvm::CallInst& call, StringRef name) {
                       .Case("subgroup_size", Op::SubgroupSize)
                       .Case("shared_bytes", Op::SharedBytes)
                       .Case("barrier", Op::Barrier)
+                      .Case("grid_barrier", Op::GridBarrier)
                       .Case("subgroup_barrier", Op::SubgroupBarrier)
                       .Case("subgroup_ballot", Op::Ballot)
                       .Case("subgroup_shuffle", Op::Shuffle)

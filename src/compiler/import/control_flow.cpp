@@ -6,11 +6,14 @@
 #include "compiler/import/import.hpp"
 #include "compiler/import/importer.hpp"
 #include "compiler/prepare/support.hpp"
+#include "dotcompute/detail/attempt.hpp"
 
 namespace dc::compiler {
 
 using ir::Op;
 using llvm::BasicBlock;
+
+constexpr std::size_t caught_words = sizeof(detail::Caught) / 8;
 
 Importer::Importer(llvm::Function& source, const KernelSource& kernel, const LibraryTest& is_library, ir::Kind kind)
     : source_(source),
@@ -19,7 +22,8 @@ Importer::Importer(llvm::Function& source, const KernelSource& kernel, const Lib
       layout_(source.getDataLayout()),
       points_to_(source, kernel, result_),
       dominators_(source),
-      loops_(dominators_) {
+      loops_(dominators_),
+      handlers_(find_handlers(source)) {
   result_.name = kernel.name;
   result_.kind = kind;
   result_.fast_math = (kernel.flags & abi::fast_math) != 0;
@@ -37,14 +41,18 @@ ir::Function Importer::run() {
   return std::move(result_);
 }
 
+bool Importer::is_handler(const BasicBlock* block) const {
+  return llvm::is_contained(llvm::make_second_range(handlers_), block);
+}
+
 void Importer::assign_followers() {
   for (BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&source_)) {
     if (block->isEntryBlock()) continue;
     BasicBlock* dominator = dominators_[block]->getIDom()->getBlock();
-    const bool merges = llvm::count_if(llvm::predecessors(block),
-                                       [&](BasicBlock* from) { return !dominators_.dominates(block, from); }) > 1;
-    if (!merges && llvm::isa<llvm::UnreachableInst>(block->getTerminator()))
-      continue;  // A fault stays where it happens.
+    const auto is_forward = [&](BasicBlock* from) { return !dominators_.dominates(block, from); };
+    // Each check in an attempt leads to its handler too.
+    const bool merges = llvm::count_if(llvm::predecessors(block), is_forward) > 1 || is_handler(block);
+    if (!merges && ends_in_fault(*block)) continue;  // A fault stays where it happens.
     const llvm::Loop* left = nullptr;
     for (const llvm::Loop* loop = loops_[dominator]; loop != nullptr && !loop->contains(block);
          loop = loop->getParentLoop())
@@ -82,6 +90,8 @@ void Importer::emit_followed_by(Blocks followers, Op innermost, const std::funct
     current_ = &phi;
     for (const Piece& piece : pieces(phi.getType())) result_.add_result(construct, piece.type);
   }
+  const bool catches = is_handler(next);
+  while (catches && construct->results.size() < caught_words) result_.add_result(construct, ir::Type::I64);
   exit_to_[next] = construct;
   if (is_innermost) {
     fill(construct);
@@ -89,6 +99,7 @@ void Importer::emit_followed_by(Blocks followers, Op innermost, const std::funct
     b_.fill(construct, 0, [&] { emit_followed_by(followers.drop_back(), innermost, fill, std::move(operands)); });
   }
   bind_phis(next, construct->results);
+  if (catches) caught_.assign(construct->results.begin(), construct->results.end());
   emit_tree(next);
 }
 
@@ -119,7 +130,7 @@ void Importer::emit_block(BasicBlock* block) {
     BasicBlock* next = branch->getSuccessor(side);
     if (exit_to_.contains(next)) return 0;
     if (repeat_at_.contains(next)) return SIZE_MAX;
-    if (llvm::isa<llvm::UnreachableInst>(next->getTerminator())) return 0;
+    if (ends_in_fault(*next)) return 0;
     llvm::SmallVector<BasicBlock*> below;
     dominators_.getDescendants(next, below);
     const auto repeats = [&](BasicBlock* inner) {
@@ -144,6 +155,7 @@ void Importer::emit_return(const llvm::Value* value) {
 }
 
 std::vector<ir::Node*> Importer::edge_values(BasicBlock* from, BasicBlock* to) {
+  if (is_handler(to)) return std::vector(caught_words, b_.i64(0));  // The branch of an attempt never goes this way.
   std::vector<Node*> values;
   for (const llvm::PHINode& phi : to->phis()) {
     current_ = &phi;

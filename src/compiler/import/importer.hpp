@@ -7,6 +7,7 @@
 
 #include "compiler/import/pieces.hpp"
 #include "compiler/import/points_to.hpp"
+#include "compiler/prepare/attempts.hpp"
 
 namespace dc::compiler {
 
@@ -37,6 +38,7 @@ class Importer {
   using Blocks = llvm::ArrayRef<llvm::BasicBlock*>;
 
   // control_flow.cpp
+  [[nodiscard]] bool is_handler(const llvm::BasicBlock* block) const;
   void assign_followers();
   void emit_tree(llvm::BasicBlock* block);
   void emit_followed_by(Blocks followers, ir::Op innermost, const std::function<void(Node*)>& fill,
@@ -56,7 +58,11 @@ class Importer {
   Parts translate(const llvm::Instruction& instruction);
   Parts rearrange(const llvm::Instruction& instruction);
   std::uint64_t site(abi::SiteKind kind, std::string text, std::string types = "");
+  void check(Node* index, Node* extent, std::uint64_t site);
   void fault_unless(Node* condition, std::string reason);
+  void fail(std::string reason);
+  /// Leaves the attempt that the current instruction is in.
+  void catch_fault(std::uint64_t site, Node* index, Node* extent);
 
   // arithmetic.cpp
   Parts arithmetic(const llvm::Instruction& instruction);
@@ -118,8 +124,10 @@ class Importer {
   PointsTo points_to_;
   llvm::DominatorTree dominators_;
   llvm::LoopInfo loops_;
+  Handlers handlers_;
 
   const llvm::Instruction* current_ = nullptr;
+  Parts caught_;  ///< In a handler: the words of a `detail::Caught`.
   llvm::DenseMap<const llvm::Value*, Parts> values_;
   llvm::DenseMap<const llvm::DILocation*, ir::Location> locations_;
   /// The blocks that come after the construct that a block branches in, or after the loop that it heads; earliest

@@ -90,7 +90,7 @@ Parts Importer::access(const llvm::Value* where, std::uint64_t bytes, std::uint6
         b_.exit(dispatch, {value.begin(), value.end()});
       });
     }
-    b_.emit(Op::Fail, Type::Void, {}, site(abi::SiteKind::failure, "access through a null or invalid pointer"));
+    fail("access through a null or invalid pointer");
   });
   return {dispatch->results.begin(), dispatch->results.end()};
 }
@@ -114,7 +114,7 @@ Parts Importer::access_root(const Pointer& p, std::uint32_t root, std::uint64_t 
   const std::string what = (writes ? "write to '" : "read of '") + described.name + "'";
   if (writes && (is_buffer ? kernel_.buffers[root].read_only
                            : described.space == ir::Space::Constant || described.space == ir::Space::Arguments)) {
-    b_.emit(Op::Fail, Type::Void, {}, site(abi::SiteKind::failure, what + ", which is constant"));
+    fail(what + ", which is constant");
   }
 
   // Index in the buffer's elements if the access stays inside one, since the user's own tests are in those too.
@@ -140,9 +140,9 @@ Parts Importer::access_root(const Pointer& p, std::uint32_t root, std::uint64_t 
             ? b_.emit(Op::Argument, Type::I64, {}, described.argument_offset + 8)
             : b_.with(Op::UDiv, b_.with(Op::SMax, b_.with(Op::Add, root_bytes(root), unit - offset - size), 0), unit);
     const bool spans_several = !by_element && offset + size > unit;
-    b_.emit(Op::Check, Type::Void, {index, extent},
-            spans_several ? site(abi::SiteKind::span, std::to_string(size) + "-byte " + what)
-                          : site(abi::SiteKind::range, what));
+    check(index, extent,
+          spans_several ? site(abi::SiteKind::span, std::to_string(size) + "-byte " + what)
+                        : site(abi::SiteKind::range, what));
     if (proven < alignment) {
       // Steps that keep the alignment are left out, so that the test can be made once for the launch.
       Pointer uneven = p;

@@ -2,6 +2,7 @@
 
 #include "compiler/import/importer.hpp"
 #include "compiler/prepare/support.hpp"
+#include "dotcompute/detail/attempt.hpp"
 
 namespace dc::compiler {
 
@@ -24,9 +25,7 @@ void Importer::visit(const Instruction& instruction) {
   }
   b_.location = place->second;
 
-  if (llvm::isa<llvm::UnreachableInst>(instruction)) {
-    b_.emit(Op::Fail, ir::Type::Void, {}, site(abi::SiteKind::failure, "did something that C++ leaves undefined"));
-  }
+  if (llvm::isa<llvm::UnreachableInst>(instruction)) fail("did something that C++ leaves undefined");
   // Pointer arithmetic is looked at where it is used.
   if (instruction.isTerminator() || llvm::isa<llvm::GetElementPtrInst, llvm::AllocaInst>(instruction)) return;
   const Parts value = translate(instruction);
@@ -110,8 +109,7 @@ Parts Importer::rearrange(const Instruction& instruction) {
   }
   if (llvm::isa<llvm::ExtractElementInst, llvm::InsertElementInst>(instruction)) {
     Node* lane = b_.resize(scalar(instruction.getOperand(instruction.getNumOperands() - 1)), ir::Type::I64);
-    b_.emit(Op::Check, ir::Type::Void, {lane, b_.i64(static_cast<std::int64_t>(whole.size()))},
-            site(abi::SiteKind::range, "access to a vector"));
+    check(lane, b_.i64(static_cast<std::int64_t>(whole.size())), site(abi::SiteKind::range, "access to a vector"));
     const bool inserts = llvm::isa<llvm::InsertElementInst>(instruction);
     Node* element = inserts ? scalar(instruction.getOperand(1)) : whole[0];
     for (std::size_t i = 0; i < whole.size(); ++i) {
@@ -145,9 +143,27 @@ std::uint64_t Importer::site(abi::SiteKind kind, std::string text, std::string t
   return index;
 }
 
+void Importer::catch_fault(std::uint64_t site, Node* index, Node* extent) {
+  b_.exit(exit_to_.at(handlers_.at(current_->getParent())), {result_.constant(ir::Type::I64, site + 1), index, extent});
+}
+
+void Importer::check(Node* index, Node* extent, std::uint64_t site) {
+  if (!handlers_.contains(current_->getParent()))
+    return void(b_.emit(Op::Check, ir::Type::Void, {index, extent}, site));
+  b_.when(b_.apply(Op::ULe, {extent, index}), [&] { catch_fault(site, index, extent); });
+}
+
 void Importer::fault_unless(Node* condition, std::string reason) {
-  if (!condition->is_constant(1))
-    b_.emit(Op::Assert, ir::Type::Void, {condition}, site(abi::SiteKind::failure, std::move(reason)));
+  if (condition->is_constant(1)) return;
+  if (handlers_.contains(current_->getParent())) return b_.when(b_.negate(condition), [&] { fail(std::move(reason)); });
+  b_.emit(Op::Assert, ir::Type::Void, {condition}, site(abi::SiteKind::failure, std::move(reason)));
+}
+
+void Importer::fail(std::string reason) {
+  Node* extent = result_.constant(ir::Type::I64, reason == out_of_steps ? detail::Caught::out_of_steps : 0);
+  const std::uint64_t place = site(abi::SiteKind::failure, std::move(reason));
+  if (handlers_.contains(current_->getParent())) return catch_fault(place, b_.i64(0), extent);
+  b_.emit(Op::Fail, ir::Type::Void, {}, place);
 }
 
 }  // namespace dc::compiler

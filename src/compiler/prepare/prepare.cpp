@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/library/library.hpp"
+#include "compiler/prepare/attempts.hpp"
 #include "compiler/prepare/passes.hpp"
 #include "compiler/prepare/support.hpp"
 
@@ -18,7 +19,8 @@ using namespace llvm;
 constexpr StringRef quick_passes = "early-cse,simplifycfg";
 constexpr StringRef thorough_passes =
     "sccp,early-cse<memssa>,simplifycfg,gvn<no-pre;no-load-pre>,instsimplify,dse,adce,simplifycfg";
-constexpr StringRef final_passes = "lower-switch,fix-irreducible,loop-simplify,lcssa";
+constexpr StringRef structuring_passes = "lower-switch,fix-irreducible";
+constexpr StringRef final_passes = "loop-simplify,lcssa";
 
 /// Inlining copies a function for each call, so a few lines can grow without bound.
 constexpr unsigned most_instructions = 200'000;
@@ -35,6 +37,7 @@ class Preparer::State {
     builder_.crossRegisterProxies(loops_, analyses_, components_, modules_);
     cantFail(builder_.parsePassPipeline(quick_, quick_passes));
     cantFail(builder_.parsePassPipeline(thorough_, thorough_passes));
+    cantFail(builder_.parsePassPipeline(structuring_, structuring_passes));
     cantFail(builder_.parsePassPipeline(final_, final_passes));
     describe_globals(module);
   }
@@ -58,6 +61,9 @@ class Preparer::State {
     }
     expand_copies(fn);
     simplify(fn, thorough_);
+    structuring_.run(fn, analyses_);
+    lower_attempts(fn);
+    analyses_.invalidate(fn, PreservedAnalyses::none());
     final_.run(fn, analyses_);
   }
 
@@ -119,6 +125,7 @@ class Preparer::State {
   ModuleAnalysisManager modules_;
   FunctionPassManager quick_;
   FunctionPassManager thorough_;
+  FunctionPassManager structuring_;
   FunctionPassManager final_;
   SmallPtrSet<const Function*, 32> flattened_;
   SmallPtrSet<const Function*, 32> active_;

@@ -39,6 +39,7 @@ if(NOT DOTCOMPUTE_PREBUILT_PLUGIN)
 endif()
 add_subdirectory(src/runtime)
 add_subdirectory(src/backends)
+add_subdirectory(src/actor)
 add_subdirectory(tools/dotcompute-c++)
 
 if(DOTCOMPUTE_TESTS)

@@ -1,0 +1,109 @@
+#include "actor/holds.hpp"
+
+#include <array>
+#include <utility>
+
+namespace dc::actor {
+namespace {
+
+void bury_mail(Holds::Held& held, const std::function<void(const Mail&)>& bury) {
+  if (held.first) bury(*held.first);
+  for (const Mail& mail : held.bounced) bury(mail);
+  for (const Mail& mail : held.mail) bury(mail);
+}
+
+}  // namespace
+
+Holds::Held& Holds::touch(std::uint32_t actor) {
+  Held& held = held_[actor];
+  if (!std::exchange(held.is_listed, true)) changed_.push_back(actor);
+  return held;
+}
+
+Holds::Held& Holds::note(Header header, Hold hold) {
+  Held& held = touch(header.actor());
+  if (header.is_returned() && held.in_flight != 0) --held.in_flight;
+  if (hold != Hold::none) held.hold = hold;
+  if (hold == Hold::waiting || hold == Hold::failed) held.batch = 1;
+  held.is_stopped |= hold == Hold::stopped;
+  return held;
+}
+
+void Holds::keep(Mail mail, Hold hold) {
+  const Header header = mail.header();
+  Held& held = note(header, hold);
+  if (header.errand() == Errand::wake && !header.is_returned()) {
+    held.is_woken = true;
+    held.first = std::move(mail);
+  } else {
+    (header.is_returned() ? held.bounced : held.mail).push_back(std::move(mail));
+    ++size_;
+  }
+}
+
+void Holds::wake(std::uint32_t actor, std::optional<Mail> instead) {
+  Held& held = touch(actor);
+  held.is_woken = true;
+  held.first = std::move(instead);
+}
+
+void Holds::end_backoff(std::uint32_t actor) {
+  if (held_.contains(actor)) touch(actor).is_backing_off = false;
+}
+
+void Holds::stop(std::uint32_t actor) { touch(actor).is_stopped = true; }
+
+void Holds::apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold>& on_device,
+                  const std::function<void(const Mail&)>& bury) {
+  std::array<std::vector<Word>, priority_count> returning;
+  const auto give_back = [&](Mail mail, Hold past) {
+    mail.slot[0] = (mail.slot[0] & ~Header::returned_bit) | (past == Hold::backlog ? Header::returned_bit : 0);
+    std::vector<Word>& slots = returning[queue_of(0, mail.priority)];
+    slots.insert(slots.end(), mail.slot.begin(), mail.slot.end());
+  };
+  std::vector<std::uint32_t> actors;
+  std::vector<Hold> holds;
+  std::vector<Held> stopped;
+
+  for (const std::uint32_t actor : std::exchange(changed_, {})) {
+    Held& held = held_.at(actor);
+    held.is_listed = false;
+    if (!held.is_stopped && (held.in_flight != 0 || held.is_backing_off || held.is_waiting())) continue;
+    held.mail.splice(held.mail.begin(), held.bounced);
+    held.is_woken = false;
+    held.hold = held.first || held.mail.size() > held.batch ? Hold::backlog : Hold::none;
+    if (held.is_stopped) {
+      held.hold = Hold::stopped;
+      size_ -= held.mail.size();
+    } else if (held.first) {
+      give_back(*std::exchange(held.first, {}), held.hold);
+      held.in_flight = 1;
+    } else {
+      for (; held.in_flight < held.batch && !held.mail.empty(); ++held.in_flight, held.mail.pop_front())
+        give_back(std::move(held.mail.front()), held.hold);
+      size_ -= held.in_flight;
+      held.batch *= 2;
+    }
+    actors.push_back(actor);
+    holds.push_back(held.hold);
+    if (held.is_stopped) stopped.push_back(std::move(held));
+    if (holds.back() != Hold::backlog) held_.erase(actor);
+  }
+
+  auto next = holds.begin();
+  on_device.patch(actors, 1, [&](std::uint32_t /*actor*/, std::span<Hold> hold) { hold[0] = *next++; });
+  for (std::uint32_t priority = 0; priority < priority_count; ++priority) {
+    if (!returning[priority].empty())
+      store.push_front(queue_of(number, static_cast<Priority>(priority)), returning[priority]);
+  }
+  // This may wake others, and so comes last.
+  for (Held& held : stopped) bury_mail(held, bury);
+}
+
+void Holds::bury_all(const std::function<void(const Mail&)>& bury) {
+  changed_.clear();
+  size_ = 0;
+  for (auto& [actor, held] : std::exchange(held_, {})) bury_mail(held, bury);
+}
+
+}  // namespace dc::actor

@@ -35,9 +35,10 @@ int main(int argc, char** argv) {
                   info.compute_units);
       bench::run_kernels(device, report);
       bench::run_overheads(device, report);
+      bench::run_actors(device, report);
     }
     bench::run_compile_times(report);
-    if (report.empty()) throw std::runtime_error("no name starts with '" + filter + "'; try kernels/ or kernels/blur");
+    if (report.empty()) throw std::runtime_error("no name starts with '" + filter + "'; try kernels/blur or actors/");
     report.summarise();
     if (!json.empty()) report.write_json(json);
   } catch (const std::exception& error) {

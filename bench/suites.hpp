@@ -12,6 +12,9 @@ void run_kernels(const dc::Device& device, Report& report);
 /// Launch latency, start-up, memory and the pool.
 void run_overheads(const dc::Device& device, Report& report);
 
+/// Shapes of traffic beside CAF and a launch per message. Throws if one gets a wrong result.
+void run_actors(const dc::Device& device, Report& report);
+
 void run_compile_times(Report& report);
 
 /// Our contender for `launch`. On the CPU it waits for each launch, as the peers there do.

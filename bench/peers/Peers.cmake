@@ -53,6 +53,17 @@ else()
   dotcompute_left_out("the PoCL peer" "the OpenCL headers were not found")
 endif()
 
+find_library(CAF_CORE caf_core)
+if(CAF_CORE)
+  # Its headers predate C++20.
+  add_peer(caf peers/caf.cpp ${GNU_CXX} -c -std=c++17 -fPIC -O3 -march=native -DNDEBUG)
+  add_custom_command(OUTPUT caf.o APPEND DEPENDS actors/shapes.hpp)
+  target_link_libraries(dotcompute-bench PRIVATE ${CAF_CORE})
+  set_property(SOURCE actor_suite.cpp APPEND PROPERTY COMPILE_DEFINITIONS BENCH_HAS_CAF)
+else()
+  dotcompute_left_out("the CAF peer" "libcaf-dev was not found")
+endif()
+
 find_package(CUDAToolkit 12 QUIET)
 if(TARGET CUDA::cudart_static AND CUDAToolkit_NVCC_EXECUTABLE)
   set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -c -std=c++20 -O3 -w -Xcompiler -fPIC

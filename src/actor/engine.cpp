@@ -1,5 +1,6 @@
 #include "actor/engine.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "dotcompute/error.hpp"
@@ -11,8 +12,10 @@ namespace {
 
 /// A waiting thread spins this long without a step of its own before it sleeps.
 constexpr std::chrono::microseconds waiter_spin_time{50};
-/// The engine's thread looks for work this seldom, so that a sender's messages bunch up and an asker gets there first.
-constexpr std::chrono::microseconds glance_time{4};
+/// Between looks for new mail, the engine's thread pauses: so that an asker can take the step itself, and for longer
+/// under a stream of mail, since each look takes cache lines from the sender.
+constexpr Duration least_pause = std::chrono::microseconds(2);
+constexpr Duration most_pause = std::chrono::microseconds(32);
 
 thread_local const Engine* in_step = nullptr;
 
@@ -40,16 +43,22 @@ void Engine::halt() {
 }
 
 void Engine::run() {
+  Duration pause = least_pause;
   for (Time busy = Clock::now(); !halted_;) {
-    const Time now = Clock::now();
+    Time now = Clock::now();
     if (helpers_ == 0 && has_work(now) && try_step()) {
-      busy = Clock::now();
+      busy = now = Clock::now();
+      if (due_.load() <= now) continue;
+      pause = std::min(2 * pause, most_pause);
     } else if (now - busy > runtime::spin_time) {
       sleep();
       busy = Clock::now();
+      continue;
     } else {
-      while (Clock::now() - now < glance_time) runtime::relax();
+      pause = least_pause;
     }
+    while (!hurried_ && Clock::now() - now < pause) runtime::relax();
+    if (hurried_) hurried_ = false;
   }
 }
 
@@ -105,7 +114,7 @@ void Engine::throw_if_in_step() const {
 
 bool Engine::spin(const std::function<bool()>& done, Time deadline) {
   const bool helps = deadline == never;
-  if (helps) ++helpers_;
+  helps ? void(++helpers_) : hurry();
   // The first step needs no clock, and is often the only one.
   bool is_done = helps && signalled_ && try_step() && done();
   for (Time busy{}; !is_done; is_done = done()) {

@@ -24,6 +24,8 @@ class Engine {
 
   /// Asks for a step.
   void signal();
+  /// Says that someone is waiting for that step.
+  void hurry() { hurried_ = true; }
   /// Says that what a thread waits for may have happened.
   void announce();
 
@@ -58,7 +60,8 @@ class Engine {
   std::atomic<int> helpers_{0};
   std::atomic<bool> halted_{false};
 
-  std::atomic<bool> signalled_{false};
+  alignas(64) std::atomic<bool> hurried_{false};
+  alignas(64) std::atomic<bool> signalled_{false};
   std::atomic<Time> due_{never};
 
   std::mutex sleeping_;

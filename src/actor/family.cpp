@@ -26,10 +26,11 @@ void copy_shared_buffers(const Blueprint& blueprint, const std::string& name) {
     const abi::Root& root = image.roots[i];
     if (root.argument_offset < blueprint.shared_offset) continue;
     if (root.written != 0) {
-      throw Error(ErrorKind::invalid_argument,
-                  fmt::format("a handler of '{}' writes to the buffer '{}', which could not be rolled back; keep what "
-                              "changes in the actor's state or its blocks, or send it to a dc::Inbox",
-                              name, std::string_view(root.name).substr(std::strlen("arguments."))));
+      throw Error(
+          ErrorKind::invalid_argument,
+          fmt::format("a handler of '{}' writes to a buffer in its Shared, which could not be rolled back; keep what "
+                      "changes in the actor's state or its blocks, or send it to a dc::Inbox",
+                      name));
     }
     const runtime::RawHandle old = runtime::handle_of(image, arguments, i);
     const std::size_t bytes = old.size * root.element_bytes;

@@ -58,6 +58,7 @@ struct Family {
   Holds holds;
   DeviceArray<std::byte> states;
   std::unordered_map<std::uint32_t, Restarts> recent_restarts;
+  std::size_t backoffs = 0;  ///< Messages that wait to be tried again.
   bool is_paused = false;
   bool is_stopped = false;
   bool has_posts = false;          ///< Some of the staged mail is not from a host thread.

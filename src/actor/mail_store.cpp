@@ -94,8 +94,11 @@ void MailStore::resize(std::uint32_t queue, std::size_t capacity) {
 bool MailStore::grow(std::uint32_t queue) {
   const std::size_t now = capacity(queue);
   const std::size_t larger = std::max(2 * now, least_slots);
-  const Word more_words = footprint(queue, larger) - footprint(queue, now);
-  if (larger > most_slots || (now != 0 && live_words() + more_words > cap_words_)) return false;
+  const auto fits = [&] {
+    return now == 0 || (larger <= most_slots && live_words() + footprint(queue, larger - now) <= cap_words_);
+  };
+  if (!fits()) shrink(queue);
+  if (!fits()) return close_gaps(queue), false;
   resize(queue, larger);
   return true;
 }
@@ -153,34 +156,48 @@ void MailStore::clamp_tails() {
   }
 }
 
-void MailStore::seal(std::uint32_t number) {
-  if (is_sealed(number)) return;
-  Queue& queue = (*this)[number];
-  extras_[number].sealed_until = queue.tail;
-  queue.room = 0;
-  queue.is_fixed = true;
-  ++sealed_count_;
+void MailStore::seal_for_storm(std::uint32_t full, std::uint32_t source) {
+  // With little in it, the cause was one handler that sent without end, and that has been rolled back.
+  if (full == report_queue || (*this)[full].size() <= capacity(full) / 4) return;
+  for (std::uint32_t number = 0; number < extras_.size(); ++number) {
+    Queue& queue = (*this)[number];
+    const bool is_suspect = number == full || number == source || Word{queue.size()} * queue.words > cap_words_ / 16;
+    if (!is_suspect || is_sealed(number)) continue;
+    extras_[number].sealed_until = queue.tail;
+    queue.room = 0;
+    queue.is_fixed = true;
+    sealed_.push_back(number);
+  }
 }
 
-void MailStore::unseal_emptied() {
-  for (std::uint32_t number = 0; sealed_count_ != 0 && number < extras_.size(); ++number) {
-    Queue& queue = (*this)[number];
-    std::optional<std::uint32_t>& until = extras_[number].sealed_until;
-    if (!until || static_cast<std::int32_t>(*until - queue.head) > 0) continue;
-    until.reset();
-    queue.room = capacity(number);
-    queue.is_fixed = false;
-    --sealed_count_;
+void MailStore::unseal_if_over(const std::function<bool(std::uint32_t)>& is_running) {
+  const auto has_old_mail = [&](std::uint32_t number) {
+    return static_cast<std::int32_t>(*extras_[number].sealed_until - (*this)[number].head) > 0 &&
+           is_running(number / priority_count);
+  };
+  if (std::ranges::any_of(sealed_, has_old_mail)) return;
+  for (const std::uint32_t number : std::exchange(sealed_, {})) {
+    extras_[number].sealed_until.reset();
+    (*this)[number].room = capacity(number);
+    (*this)[number].is_fixed = false;
   }
+}
+
+void MailStore::close_gaps(std::uint32_t number) {
+  std::vector<Word> kept;
+  pop_while(number,
+            [&](std::span<const Word> slot) { return kept.insert(kept.end(), slot.begin(), slot.end()), true; });
+  push_front(number, kept);
 }
 
 bool MailStore::is_large() const { return heap_.size() > large_heap_words; }
 
-void MailStore::shrink() {
+void MailStore::shrink(std::optional<std::uint32_t> except) {
   const Word before = live_words();
   for (std::uint32_t queue = 0; queue < extras_.size(); ++queue) {
     const std::size_t least = queue == report_queue ? least_report_words : least_slots;
-    if ((*this)[queue].size() == 0) extras_[queue].capacity = std::min<std::size_t>(capacity(queue), least);
+    if ((*this)[queue].size() == 0 && queue != except)
+      extras_[queue].capacity = std::min<std::size_t>(capacity(queue), least);
   }
   if (live_words() != before) renew_heap();
 }

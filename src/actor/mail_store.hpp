@@ -47,17 +47,19 @@ class MailStore {
 
   /// Takes back what workers that found a queue full have added to its tail.
   void clamp_tails();
-  /// Makes a queue larger, unless the cap forbids that.
+  /// Makes a queue larger, unless the cap forbids that; then it only closes its gaps.
   bool grow(std::uint32_t queue);
 
-  /// Handlers that send to a sealed queue fail, until the mail that it has now is gone. That ends a storm.
-  void seal(std::uint32_t queue);
-  void unseal_emptied();
+  /// If a storm is what filled a queue, seals it, the one that fed it and any other large one. Handlers that send to
+  /// those fail until all the mail that they have now is gone, which ends the storm.
+  void seal_for_storm(std::uint32_t full, std::uint32_t source);
+  /// It does not wait for a family whose number fails `is_running`.
+  void unseal_if_over(const std::function<bool(std::uint32_t)>& is_running);
   [[nodiscard]] bool is_sealed(std::uint32_t queue) const { return extras_[queue].sealed_until.has_value(); }
 
   /// Whether it is worth giving memory back. `shrink` does that for the queues that are empty.
   [[nodiscard]] bool is_large() const;
-  void shrink();
+  void shrink(std::optional<std::uint32_t> except = {});
 
  private:
   struct Extra {
@@ -83,13 +85,14 @@ class MailStore {
   /// Gives a queue the next part of the heap, and brings its mail from `source`.
   void place(std::uint32_t queue, const DeviceArray<Word>& source);
   void renew_heap();
+  void close_gaps(std::uint32_t queue);
 
   const DeviceInfo& device_;
   Word cap_words_;
   std::function<void()> moved_;
   Mirror<Queue> table_;
   std::vector<Extra> extras_;
-  std::size_t sealed_count_ = 0;
+  std::vector<std::uint32_t> sealed_;
   Buffer<Word> heap_;
   DeviceArray<Word> words_;
   Word used_words_ = 0;

@@ -103,7 +103,7 @@ class Mailbox {
   const FamilyOptions& options_;
   std::uint32_t slot_words_;
 
-  mutable runtime::SpinLock lock_;
+  alignas(64) mutable runtime::SpinLock lock_;
   Staged staged_;
   std::atomic<std::size_t> staged_count_{0};
   std::atomic<std::size_t> displaced_{0};

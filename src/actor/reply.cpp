@@ -93,8 +93,10 @@ const std::byte* Reply::answers() {
 
 bool Reply::call_when_ready(std::function<void()> then) {
   const std::lock_guard lock(mutex_);
-  if (!is_ready()) callbacks_.push_back(std::move(then));
-  return !is_ready();
+  if (is_ready()) return false;
+  callbacks_.push_back(std::move(then));
+  system_->engine.hurry();
+  return true;
 }
 
 bool Reply::is_watched(const std::shared_ptr<Reply>& reply) { return !reply->is_ready() && reply.use_count() > 1; }

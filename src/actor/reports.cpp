@@ -94,7 +94,8 @@ void System::read_report(Family& family, ReportHead head, std::span<const Word> 
 void System::read_failure(Family& family, ReportHead head, std::span<const Word> body) {
   const auto caught = take<detail::Caught>(body);
   const Header header{body[0]};
-  if (head.blocked != 0 && !store_->is_sealed(head.blocked - 1)) overflow(head.blocked - 1);
+  if (head.blocked != 0 && !store_->is_sealed(head.blocked - 1))
+    overflow(head.blocked - 1, queue_of(family.number, static_cast<Priority>(head.priority)));
   if (family.supervisor != nullptr) {
     Mail mail = copy_of(head, body);
     if (retry(family, family.holds.note(header, head.hold), mail)) return;
@@ -112,7 +113,7 @@ void System::read_held(Family& family, ReportHead head, std::span<const Word> sl
   const Header header{slot[0]};
   const bool is_needed = header.is_returned() || header.errand() == Errand::wake;
   if (!is_needed && !has_room(0)) {
-    overflow(report_queue);
+    overflow_on_host();
     return family.refuse(slot, Cause::dropped, {no_room});
   }
   may_be_deadlocked_ |= header.errand() == Errand::actor_ask && std::bit_cast<Asker>(slot.back()).waits;
@@ -124,7 +125,7 @@ void System::read_timer(ReportHead head, std::span<const Word> body) {
   Family& family = families.at(take<Word>(body) - 1);
   const std::size_t bytes = timer_bytes + body.size_bytes();
   if (!has_room(bytes)) {
-    overflow(report_queue);
+    overflow_on_host();
     family.mailbox.count({.sent = 1});
     return family.refuse(body, Cause::dropped, {no_room});
   }
@@ -142,7 +143,7 @@ void System::output(std::uint32_t index, const MessageType& type, const void* me
     inbox->push(message);
     return has_news.store(true, std::memory_order_relaxed);
   }
-  if (inbox) overflow(report_queue);
+  if (inbox) overflow_on_host();
   letters.add({"",
                index,
                inbox ? inbox->type() : type,
@@ -161,7 +162,7 @@ void System::post(Family& family, Priority priority, Header header, const void* 
     mail_bytes_.store(mail_bytes_ + slot_bytes, std::memory_order_relaxed);
     return;
   }
-  if (!store_->is_sealed(queue)) overflow(queue);
+  if (!store_->is_sealed(queue)) overflow(queue, queue);
   std::vector<Word> slot(family.blueprint.slot_words, header.bits);
   std::memcpy(slot.data() + 1, message, message_bytes);
   family.mailbox.count({.sent = 1});
@@ -182,8 +183,8 @@ void System::tell_of_failure(const Asker& asker, const AskFailed& failure) {
   family.holds.wake(asker.actor, std::move(instead));
 }
 
-void System::overflow(std::uint32_t queue) {
-  if (overflowed_.empty() || overflowed_.back() != queue) overflowed_.push_back(queue);
+void System::overflow(std::uint32_t full, std::uint32_t source) {
+  overflowed_.emplace(full, source);
   has_unseen_overflow_ = true;
   has_news = true;
 }

@@ -71,9 +71,9 @@ bool retry(Family& family, Holds::Held& held, Mail& mail) {
     delay += std::min(delay, options.max_backoff - delay);
   ++held.retries;
   held.is_backing_off = true;
-  ++family.system.backoffs;
+  ++family.backoffs;
   family.system.timers.add(from_now(delay), [&family, actor = mail.header().actor()] {
-    --family.system.backoffs;
+    --family.backoffs;
     family.holds.end_backoff(actor);
     return false;
   });

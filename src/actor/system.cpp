@@ -164,16 +164,13 @@ void System::end_residency() {
 }
 
 void System::see_to_queues(std::uint64_t drain) {
-  for (const std::uint32_t queue : overflowed_) {
-    if (queue != report_queue && (*store_)[queue].size() > store_->capacity(queue) / 4) store_->seal(queue);
-  }
-  overflowed_.clear();
   for (Family& family : families) {
     if (family.mailbox.has_staged() && !holds_back(family, drain)) family.admit();
     family.admitted_for = drain;
     if (family.needs_settling()) family.settle();
   }
-  store_->unseal_emptied();
+  store_->unseal_if_over([this](std::uint32_t number) { return !families[number - 1].is_paused; });
+  for (const auto& [full, source] : std::exchange(overflowed_, {})) store_->seal_for_storm(full, source);
 }
 
 /// A sender that is faster than the handlers would keep the system from ever coming to rest, and a drain from ending.
@@ -245,7 +242,8 @@ void System::look_for_deadlocks(bool is_busy) {
 }
 
 void System::note_rest(std::uint64_t drain) {
-  if (drain == drains_done_ || backoffs != 0 || may_be_deadlocked_) return;
+  const auto will_retry = [](const Family& family) { return family.backoffs != 0 && !family.is_stopped; };
+  if (drain == drains_done_ || may_be_deadlocked_ || std::ranges::any_of(families, will_retry)) return;
   const auto is_stuck = [&](const Family& family) {
     return (is_paused || family.is_paused) && family.mailbox.queued() != 0;
   };

@@ -7,7 +7,9 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "actor/callbacks.hpp"
@@ -77,16 +79,16 @@ class System : public std::enable_shared_from_this<System> {
   Inboxes inboxes;
   Letters letters;
 
-  std::atomic<bool> is_closed{false};
+  // Each send reads this line, so it holds what seldom changes.
+  alignas(64) std::atomic<bool> is_closed{false};
   std::atomic<bool> is_crowded{false};     ///< Mail takes half of the cap, so the host's senders wait.
-  std::atomic<bool> wants_room{false};     ///< A sender may be waiting.
+  alignas(64) std::atomic<bool> wants_room{false};     ///< A sender may be waiting.
   std::atomic<bool> has_news{false};       ///< Another thread may be waiting for what this step has done.
   std::atomic<std::size_t> host_bytes{0};  ///< In inboxes, and in handlers' timers.
 
   // For a step.
   std::deque<Family> families;
   std::deque<SupervisorNode> supervisors;
-  std::size_t backoffs = 0;
   bool is_paused = false;
   bool is_shut_down = false;
   // NOLINTEND(*-non-private-member-variables-in-classes)
@@ -117,8 +119,9 @@ class System : public std::enable_shared_from_this<System> {
   void read_held(Family& family, ReportHead head, std::span<const Word> slot);
   void read_timer(ReportHead head, std::span<const Word> body);
   void output(std::uint32_t inbox, const MessageType& type, const void* message);
-  /// `queue` is the one that had no room.
-  void overflow(std::uint32_t queue);
+  /// Something was refused for the memory cap: a message for the queue `full`, by a handler of the queue `source`.
+  void overflow(std::uint32_t full, std::uint32_t source);
+  void overflow_on_host() { overflow(report_queue, report_queue); }
 
   Device device_;
   SystemOptions options_;
@@ -136,7 +139,7 @@ class System : public std::enable_shared_from_this<System> {
 
   Time step_time_{};
   std::size_t next_family_ = 0;
-  std::vector<std::uint32_t> overflowed_;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> overflowed_;
   bool may_be_deadlocked_ = false;
   Time next_deadlock_search_{};
   Time shrink_time_ = never;

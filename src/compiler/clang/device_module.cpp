@@ -2,8 +2,10 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/GlobalDecl.h>
+#include <clang/AST/RecursiveASTVisitor.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Sema/Sema.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/IR/Module.h>
@@ -45,6 +47,32 @@ CodeGenOptions device_options() {
   return options;
 }
 
+/// Clang 19 empties a coroutine's return statement as it generates its code, and crashes if it meets that again (the
+/// test Mailbox.ACoroutineAwaitsAnswersAndErrors). This puts the values back for the host's generator.
+class CoroutineReturns : public RecursiveASTVisitor<CoroutineReturns> {
+ public:
+  explicit CoroutineReturns(const Sema& sema) {
+    if (sema.StdCoroutineTraitsCache != nullptr) TraverseAST(sema.Context);
+  }
+  CoroutineReturns(const CoroutineReturns&) = delete;
+  CoroutineReturns& operator=(const CoroutineReturns&) = delete;
+  ~CoroutineReturns() {
+    for (const auto& [statement, value] : saved_) statement->setRetValue(value);
+  }
+
+  // NOLINTBEGIN(readability-identifier-naming): Clang's names.
+  static bool shouldVisitTemplateInstantiations() { return true; }
+  static bool shouldVisitImplicitCode() { return true; }
+  bool VisitCoroutineBodyStmt(CoroutineBodyStmt* body) {
+    if (auto* last = cast_or_null<ReturnStmt>(body->getReturnStmt())) saved_.emplace_back(last, last->getRetValue());
+    return true;
+  }
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  std::vector<std::pair<ReturnStmt*, Expr*>> saved_;
+};
+
 SourceLocation location_of(CompilerInstance& compiler, const Frame& frame) {
   const OptionalFileEntryRef file = compiler.getFileManager().getOptionalFileRef(frame.file);
   return file ? compiler.getSourceManager().translateFileLineCol(*file, frame.line, std::max(frame.column, 1U))
@@ -64,6 +92,7 @@ DeviceModule generate_device_module(CompilerInstance& compiler, llvm::LLVMContex
       });
   diagnostics.setSuppressAllDiagnostics(true);
   use_device_language(compiler.getLangOpts());
+  const CoroutineReturns coroutines(compiler.getSema());
 
   const std::unique_ptr<CodeGenerator> generator(
       CreateLLVMCodeGen(diagnostics, "kernels", &compiler.getVirtualFileSystem(), compiler.getHeaderSearchOpts(),

@@ -1,0 +1,128 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "actors/ours.hpp"
+#include "suites.hpp"
+
+namespace bench {
+namespace {
+
+using actors::Cast;
+using actors::Load;
+using actors::Shape;
+
+struct Case {
+  std::string_view name;
+  Load load;
+  /// The same traffic among this many actors shows whether the cost follows the messages. 0 for none.
+  std::uint32_t few_actors = 0;
+};
+
+constexpr std::uint32_t million = 1'000'000;
+constexpr std::array cases{
+    Case{"ping_pong", {Shape::ring, 2, million, 2}},
+    Case{"thread_ring", {Shape::ring, 100, million, 100}},
+    Case{"counting", {Shape::counting, 2, million, 0}},
+    Case{"fork_join", {Shape::fork_join, 60, 600'000, 0}},
+    Case{"big", {Shape::big, 120, 5000, 0}},
+    Case{"banking", {Shape::banking, 1000, 50'000, 0}},
+    Case{"million", {Shape::scatter, million, 16, 0}},
+    Case{"ask", {Shape::ask, 1, 20'000, 0}},
+    Case{"from_host", {Shape::batch, million, 4 * million, million}},
+    Case{"hot_receiver", {Shape::batch, million, million, 1}, 2},
+    Case{"one_live", {Shape::ring, million, million, 1}, 2},
+};
+
+/// What is timed: a message, or a round trip, a transfer or an ask.
+double units(const Case& each, const Load& load) {
+  if (load.shape == Shape::big) return 2.0 * load.actors * load.count;
+  if (load.shape == Shape::scatter) return 1.0 * load.actors * load.count;
+  return each.name == "ping_pong" ? load.count / 2.0 : load.count;
+}
+
+/// Takes the best of several runs, after one that is checked. Only one runtime is alive at a time, since an idle one
+/// may poll.
+double time_cast(const Case& each, const Load& load, Cast& cast, std::string_view who) {
+  std::vector<std::uint64_t> expected(load.actors);
+  actors::play(load, [&](std::uint32_t actor, std::uint64_t value) { expected[actor] += value; });
+  double spent = seconds_of([&] { cast.run(); });
+  if (cast.totals() != expected)
+    throw std::runtime_error(fmt::format("actors/{}: {} got other totals than it should", each.name, who));
+  double best = spent;
+  for (int run = 0; run < 30 && (run < 1 || spent < 2); ++run) {
+    const double seconds = seconds_of([&] { cast.run(); });
+    best = std::min(best, seconds);
+    spent += seconds;
+  }
+  return best / units(each, load);
+}
+
+void add_percentiles(Cast& cast, const std::string& prefix, Result& result) {
+  std::ranges::sort(cast.ask_seconds);
+  for (const std::size_t percent : {50, 99}) {
+    if (!cast.ask_seconds.empty())
+      result.figures[fmt::format("{}p{}_us", prefix, percent)] =
+          1e6 * cast.ask_seconds[cast.ask_seconds.size() * percent / 100];
+  }
+}
+
+void run_case(const dc::Device& device, const Case& each, Report& report) {
+  Result result{fmt::format("actors/{}", each.name), device.id(), 0};
+  if (!report.wants(result.name)) return;
+  Load load = each.load;
+  // A GPU gets through one actor's mail far more slowly than a core, and through many actors' far faster.
+  const bool is_serial = load.shape == Shape::ring || load.shape == Shape::counting || load.live == 1;
+  if (device.info().kind != dc::DeviceKind::cpu && is_serial) load.count /= 20;
+  if (device.info().kind == dc::DeviceKind::gpu && load.shape == Shape::scatter) load.count *= 16;
+  {
+    const std::unique_ptr<Cast> cast = actors::our_cast(device, load);
+    result.seconds = time_cast(each, load, *cast, ours);
+    result.figures["million_per_s"] = 1e-6 / result.seconds;
+    add_percentiles(*cast, "", result);
+  }
+  if (Load few = load; each.few_actors != 0) {
+    few.actors = each.few_actors;
+    result.peers["two_actors"] = {time_cast(each, few, *actors::our_cast(device, few), ours)};
+  } else if (load.actors < million) {
+    few.count = std::min(load.count, load.shape == Shape::big ? 100U : 20'000U);
+    result.peers["launch"] = {time_cast(each, few, *actors::launching_cast(device, few), "a launch per message")};
+  }
+#ifdef BENCH_HAS_CAF
+  for (const actors::Scheduler scheduler : {actors::Scheduler::sharing, actors::Scheduler::stealing}) {
+    // A thief walks the whole of its victim's queue, so a million actors with mail can take it many minutes.
+    const bool steals = scheduler == actors::Scheduler::stealing;
+    if (device.info().kind != dc::DeviceKind::cpu || (steals && load.actors >= million)) break;
+    const std::unique_ptr<Cast> cast = actors::caf_cast(load, device.info().compute_units, scheduler);
+    const Timing timing{time_cast(each, load, *cast, "CAF"), steals ? "stealing" : "sharing"};
+    if (steals && timing.seconds >= result.peers["caf"].seconds) break;
+    result.peers["caf"] = timing;
+    add_percentiles(*cast, "caf_", result);
+  }
+#else
+  report.left_out("the CAF peer", "libcaf-dev was not found");
+#endif
+  report.add(std::move(result));
+}
+
+/// A hundred million actors, each of which handles one message.
+void run_crowd(const dc::Device& device, Report& report) {
+  const Case crowd{"hundred_million", {Shape::scatter, 100 * million, 1, 0}};
+  if (!report.wants("actors/hundred_million") || device.info().memory_bytes < (std::size_t{16} << 30U)) return;
+  const std::size_t before = device.pool_stats().used_bytes;
+  const std::unique_ptr<Cast> cast = actors::our_cast(device, crowd.load);
+  const auto idle_bytes = static_cast<double>(device.pool_stats().used_bytes - before) / crowd.load.actors;
+  const double seconds = time_cast(crowd, crowd.load, *cast, ours);
+  report.add({"actors/hundred_million", device.id(), seconds, {}, {{"idle_bytes_each", idle_bytes}}});
+}
+
+}  // namespace
+
+void run_actors(const dc::Device& device, Report& report) {
+  for (const Case& each : cases) run_case(device, each, report);
+  run_crowd(device, report);
+}
+
+}  // namespace bench

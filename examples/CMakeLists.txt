@@ -1,3 +1,5 @@
+add_subdirectory(actors)
+
 find_package(CLI11 QUIET)
 find_library(STB_LIBRARY stb)
 if(NOT CLI11_FOUND OR NOT STB_LIBRARY)

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <list>
 #include <map>
 #include <string>
 #include <utility>
@@ -17,8 +16,8 @@ using Key = std::pair<std::uint32_t, std::uint32_t>;
 /// An actor that waits has one ask out. This is one that lies in the held mail of another actor that waits.
 struct Edge {
   Key to;
-  std::list<Mail>* held;
-  std::list<Mail>::iterator ask;
+  MailList* held;
+  std::size_t ask;
   std::size_t walk = 0;  ///< The first that came by.
 };
 using Graph = std::map<Key, Edge>;
@@ -28,11 +27,12 @@ Graph find_edges(std::deque<Family>& families) {
   for (Family& family : families) {
     for (auto& [actor, held] : family.holds.all()) {
       if (!held.is_waiting()) continue;
-      for (std::list<Mail>* list : {&held.bounced, &held.mail}) {
-        for (auto mail = list->begin(); mail != list->end(); ++mail) {
-          if (mail->header().errand() != Errand::actor_ask) continue;
-          const auto asker = std::bit_cast<Asker>(mail->slot.back());
-          if (asker.waits) graph.insert({{asker.family, asker.actor}, {{family.number, actor}, list, mail}});
+      for (MailList* list : {&held.bounced, &held.mail}) {
+        for (std::size_t i = 0; i < list->size(); ++i) {
+          const Mail mail = (*list)[i];
+          if (mail.header().errand() != Errand::actor_ask) continue;
+          const auto asker = std::bit_cast<Asker>(mail.slot.back());
+          if (asker.waits) graph.insert({{asker.family, asker.actor}, {{family.number, actor}, list, i}});
         }
       }
     }
@@ -66,8 +66,9 @@ void break_deadlocks(std::deque<Family>& families) {
     if (at == graph.end() || at->second.walk != walk) continue;
     const Edge& edge = at->second;
     Family& asked = families[edge.to.first - 1];
-    asked.refuse(edge.ask->slot, AskFailed::Cause::deadlock, Reason::of(describe_cycle(families, graph, at->first)));
-    asked.holds.remove(*edge.held, edge.ask);
+    asked.refuse((*edge.held)[edge.ask].slot, AskFailed::Cause::deadlock,
+                 Reason::of(describe_cycle(families, graph, at->first)));
+    edge.held->erase(edge.ask);  // No other cycle passes through this actor.
   }
 }
 

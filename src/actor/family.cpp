@@ -130,7 +130,7 @@ void Family::bury(std::span<const Word> slot, Cause cause, const Letter& letter)
   if (header.errand() == Errand::actor_ask) {
     system.tell_of_failure(std::bit_cast<Asker>(slot.back()), {header.actor(), cause});
   } else if (header.errand() == Errand::timed || header.errand() == Errand::host_ask) {
-    const std::shared_ptr<Reply> reply = mailbox.redeem(header.ticket(), Mailbox::Outcome::not_handled);
+    const std::shared_ptr<Reply> reply = mailbox.forfeit(header.ticket());
     if (!reply || !Reply::is_watched(reply)) return;
     const DeadLetter dead = letter.open();
     const std::string& device = system.site().device.id;

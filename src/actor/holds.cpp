@@ -6,10 +6,10 @@
 namespace dc::actor {
 namespace {
 
-void bury_mail(Holds::Held& held, const std::function<void(const Mail&)>& bury) {
-  if (held.first) bury(*held.first);
-  for (const Mail& mail : held.bounced) bury(mail);
-  for (const Mail& mail : held.mail) bury(mail);
+void bury_mail(const Holds::Held& held, const std::function<void(const Mail&)>& bury) {
+  for (const MailList* list : {&held.first, &held.bounced, &held.mail}) {
+    for (std::size_t i = 0; i < list->size(); ++i) bury((*list)[i]);
+  }
 }
 
 }  // namespace
@@ -34,17 +34,16 @@ void Holds::keep(Mail mail, Hold hold) {
   Held& held = note(header, hold);
   if (header.errand() == Errand::wake && !header.is_returned()) {
     held.is_woken = true;
-    held.first = std::move(mail);
+    held.first.push_back(mail);
   } else {
-    (header.is_returned() ? held.bounced : held.mail).push_back(std::move(mail));
-    ++size_;
+    (header.is_returned() ? held.bounced : held.mail).push_back(mail);
   }
 }
 
 void Holds::wake(std::uint32_t actor, std::optional<Mail> instead) {
   Held& held = touch(actor);
   held.is_woken = true;
-  held.first = std::move(instead);
+  if (instead) held.first.push_back(*instead);
 }
 
 void Holds::end_backoff(std::uint32_t actor) {
@@ -56,10 +55,13 @@ void Holds::stop(std::uint32_t actor) { touch(actor).is_stopped = true; }
 void Holds::apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold>& on_device,
                   const std::function<void(const Mail&)>& bury) {
   std::array<std::vector<Word>, priority_count> returning;
-  const auto give_back = [&](Mail mail, Hold past) {
-    mail.slot[0] = (mail.slot[0] & ~Header::returned_bit) | (past == Hold::backlog ? Header::returned_bit : 0);
-    std::vector<Word>& slots = returning[queue_of(0, mail.priority)];
-    slots.insert(slots.end(), mail.slot.begin(), mail.slot.end());
+  const auto give_back = [&](Held& held, MailList& from) {
+    const auto [priority, slot] = from[0];
+    std::vector<Word>& slots = returning[queue_of(0, priority)];
+    slots.push_back((slot[0] & ~Header::returned_bit) | (held.hold == Hold::backlog ? Header::returned_bit : 0));
+    slots.insert(slots.end(), slot.begin() + 1, slot.end());
+    from.pop_front();
+    ++held.in_flight;
   };
   std::vector<std::uint32_t> actors;
   std::vector<Hold> holds;
@@ -69,19 +71,15 @@ void Holds::apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold
     Held& held = held_.at(actor);
     held.is_listed = false;
     if (!held.is_stopped && (held.in_flight != 0 || held.is_backing_off || held.is_waiting())) continue;
-    held.mail.splice(held.mail.begin(), held.bounced);
+    held.mail.take_in_front(held.bounced);
     held.is_woken = false;
-    held.hold = held.first || held.mail.size() > held.batch ? Hold::backlog : Hold::none;
+    held.hold = !held.first.empty() || held.mail.size() > held.batch ? Hold::backlog : Hold::none;
     if (held.is_stopped) {
       held.hold = Hold::stopped;
-      size_ -= held.mail.size();
-    } else if (held.first) {
-      give_back(*std::exchange(held.first, {}), held.hold);
-      held.in_flight = 1;
+    } else if (!held.first.empty()) {
+      give_back(held, held.first);
     } else {
-      for (; held.in_flight < held.batch && !held.mail.empty(); ++held.in_flight, held.mail.pop_front())
-        give_back(std::move(held.mail.front()), held.hold);
-      size_ -= held.in_flight;
+      while (held.in_flight < held.batch && !held.mail.empty()) give_back(held, held.mail);
       held.batch *= 2;
     }
     actors.push_back(actor);
@@ -102,7 +100,6 @@ void Holds::apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold
 
 void Holds::bury_all(const std::function<void(const Mail&)>& bury) {
   changed_.clear();
-  size_ = 0;
   for (auto& [actor, held] : std::exchange(held_, {})) bury_mail(held, bury);
 }
 

@@ -2,24 +2,16 @@
 
 #include <cstdint>
 #include <functional>
-#include <list>
 #include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "actor/device_array.hpp"
+#include "actor/mail_list.hpp"
 #include "actor/mail_store.hpp"
 #include "dotcompute/detail/actor/layout.hpp"
 
 namespace dc::actor {
-
-/// A message that is out of its queue.
-struct Mail {
-  Priority priority;
-  std::vector<Word> slot;
-
-  [[nodiscard]] Header header() const { return {slot.front()}; }
-};
 
 /// The mail of a family's actors that are on hold, and its way back to the front of the queues.
 ///
@@ -36,9 +28,9 @@ class Holds {
     std::size_t retries = 0;    ///< Of `first`.
     std::size_t in_flight = 0;  ///< Returned messages that have not been heard of again.
     std::size_t batch = 1;
-    std::optional<Mail> first;  ///< A reply or a retry, which goes back alone.
-    std::list<Mail> bounced;    ///< Returned messages that were held again. They are older than `mail`.
-    std::list<Mail> mail;
+    MailList first;    ///< A reply or a retry, which goes back alone.
+    MailList bounced;  ///< Returned messages that were held again. They are older than `mail`.
+    MailList mail;
 
     [[nodiscard]] bool is_waiting() const { return hold == Hold::waiting && !is_woken && !is_stopped; }
   };
@@ -55,9 +47,8 @@ class Holds {
 
   [[nodiscard]] bool has_changes() const { return !changed_.empty(); }
   [[nodiscard]] std::unordered_map<std::uint32_t, Held>& all() { return held_; }
-  void remove(std::list<Mail>& from, std::list<Mail>::iterator mail) { from.erase(mail), --size_; }
-  /// What the lists take, over the mail itself.
-  [[nodiscard]] std::size_t overhead_bytes() const { return size_ * (sizeof(Mail) + 48); }
+  /// About what it takes, over the mail itself.
+  [[nodiscard]] std::size_t overhead_bytes() const { return held_.size() * 2 * sizeof(Held); }
 
   /// Between turns: returns what can be, and gives the mail of actors that have stopped to `bury`.
   void apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold>& on_device,
@@ -70,7 +61,6 @@ class Holds {
 
   std::unordered_map<std::uint32_t, Held> held_;
   std::vector<std::uint32_t> changed_;
-  std::size_t size_ = 0;
 };
 
 }  // namespace dc::actor

@@ -7,7 +7,6 @@
 #include <mutex>
 #include <utility>
 
-#include "actor/reply.hpp"
 #include "actor/system.hpp"
 #include "runtime/process.hpp"
 
@@ -204,14 +203,37 @@ void Mailbox::count(const Counts& more, Time now) {
   last_activity_ = std::max(last_activity_, now);
 }
 
-std::shared_ptr<Reply> Mailbox::redeem(std::uint32_t number, Outcome outcome) {
-  const std::lock_guard lock(lock_);
+std::shared_ptr<Reply> Mailbox::redeem(std::uint32_t number, std::size_t count) {
   Ticket& ticket = tickets_[number];
-  // A ticket is for one sample, however many messages it has.
-  if (ticket.sent != Time{} && outcome == Outcome::handled) latency_.add(Clock::now() - std::exchange(ticket.sent, {}));
-  if (--ticket.unanswered != 0) return ticket.reply;
+  ticket.unanswered -= count;
+  if (ticket.unanswered != 0) return ticket.reply;
   free_tickets_.push_back(number);
   return std::move(ticket.reply);
+}
+
+void Mailbox::deliver(std::span<const Answer> answers) {
+  if (answers.empty()) return;
+  std::unique_lock lock(lock_);
+  for (Time now{}; !answers.empty();) {
+    const std::uint32_t number = answers.front().header.ticket();
+    const auto is_other = [&](const Answer& answer) { return answer.header.ticket() != number; };
+    const std::span<const Answer> run(answers.begin(), std::ranges::find_if(answers, is_other));
+    answers = answers.subspan(run.size());
+    // A ticket is for one sample, however many messages it has.
+    if (const Time sent = std::exchange(tickets_[number].sent, {}); sent != Time{}) {
+      if (now == Time{}) now = Clock::now();
+      latency_.add(now - sent);
+    }
+    if (std::shared_ptr<Reply> reply = redeem(number, run.size())) deliveries_.emplace_back(std::move(reply), run);
+  }
+  lock.unlock();
+  for (const auto& [reply, run] : deliveries_) reply->answer(run);
+  deliveries_.clear();
+}
+
+std::shared_ptr<Reply> Mailbox::forfeit(std::uint32_t ticket) {
+  const std::lock_guard lock(lock_);
+  return redeem(ticket, 1);
 }
 
 ActorStats Mailbox::stats() const {

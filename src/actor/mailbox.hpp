@@ -8,8 +8,10 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "actor/reply.hpp"
 #include "actor/time.hpp"
 #include "dotcompute/detail/actor/host.hpp"
 #include "dotcompute/error.hpp"
@@ -62,9 +64,10 @@ class Mailbox {
   void count(const Counts& more, Time now = {});
   [[nodiscard]] std::uint64_t queued() const { return queued_.load(std::memory_order_relaxed); }
 
-  /// One of the ticket's messages has ended. Gives the reply that waits for it, if any.
-  enum class Outcome : std::uint8_t { handled, not_handled };
-  std::shared_ptr<Reply> redeem(std::uint32_t ticket, Outcome outcome);
+  /// Hands the answers to the replies that wait for them.
+  void deliver(std::span<const Answer> answers);
+  /// One of a ticket's messages will never be answered. Gives the reply that waits for it, if any.
+  std::shared_ptr<Reply> forfeit(std::uint32_t ticket);
 
   /// Senders get this error from now on.
   void close(const Error& why);
@@ -95,6 +98,7 @@ class Mailbox {
   std::uint32_t issue(Ticket ticket);
   void stage(const Batch& batch, std::size_t first, std::size_t count, const std::shared_ptr<Reply>& reply);
   void add(const Counts& more);
+  std::shared_ptr<Reply> redeem(std::uint32_t ticket, std::size_t count);
 
   /// Returns false at the deadline, and throws at the `send_timeout`.
   bool wait_for_room(bool needs_ticket, Time deadline, std::size_t sent, std::size_t count);
@@ -116,6 +120,8 @@ class Mailbox {
   std::vector<Ticket> tickets_;
   std::vector<std::uint32_t> free_tickets_;
   Latency latency_;
+
+  std::vector<std::pair<std::shared_ptr<Reply>, std::span<const Answer>>> deliveries_;  ///< Only `deliver` uses it.
 };
 
 }  // namespace dc::actor

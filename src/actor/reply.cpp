@@ -32,11 +32,14 @@ std::size_t Reply::place_of(std::uint32_t actor) {
   return first[first->answered++].index;
 }
 
-void Reply::answer(std::uint32_t actor, const void* bytes) {
+void Reply::answer(std::span<const Answer> answers) {
   std::unique_lock lock(mutex_);
   if (is_ready()) return;
-  if (answer_bytes_ != 0) std::memcpy(&answers_[place_of(actor) * answer_bytes_], bytes, answer_bytes_);
-  if (--missing_ == 0) complete(lock);
+  for (const auto& [header, bytes] : answers) {
+    if (answer_bytes_ != 0) std::memcpy(&answers_[place_of(header.actor()) * answer_bytes_], bytes, answer_bytes_);
+  }
+  missing_ -= answers.size();
+  if (missing_ == 0) complete(lock);
 }
 
 void Reply::fail(const Error& error) {

@@ -16,6 +16,11 @@
 
 namespace dc::actor {
 
+struct Answer {
+  Header header;
+  const void* bytes;
+};
+
 /// What a `dc::Future` refers to: the answers to a batch, or the first error. Any thread may use it.
 class Reply : public std::enable_shared_from_this<Reply> {
  public:
@@ -25,7 +30,7 @@ class Reply : public std::enable_shared_from_this<Reply> {
   ~Reply();
 
   // Once it is ready, these two do nothing.
-  void answer(std::uint32_t actor, const void* bytes);
+  void answer(std::span<const Answer> answers);
   void fail(const Error& error);
 
   /// It fails if it is not ready `timeout` from now. To be called before it is shared. Returns the deadline.

@@ -24,9 +24,7 @@ T take(std::span<const Word>& words) {
   return value;
 }
 
-Mail copy_of(ReportHead head, std::span<const Word> slot) {
-  return {static_cast<Priority>(head.priority), {slot.begin(), slot.end()}};
-}
+Mail mail_of(ReportHead head, std::span<const Word> slot) { return {static_cast<Priority>(head.priority), slot}; }
 
 }  // namespace
 
@@ -47,7 +45,13 @@ bool System::read_reports(Family& family, std::span<const Word> reports) {
     }
     reports = reports.subspan(head.words);
   }
+  deliver_answers(family);
   return has_any;
+}
+
+void System::deliver_answers(Family& family) {
+  family.mailbox.deliver(answers_);
+  answers_.clear();
 }
 
 void System::read_report(Family& family, ReportHead head, std::span<const Word> body) {
@@ -55,9 +59,7 @@ void System::read_report(Family& family, ReportHead head, std::span<const Word> 
     case Report::gap: return;
     case Report::answer: {
       const auto header = take<Header>(body);
-      if (const auto reply = family.mailbox.redeem(header.ticket(), Mailbox::Outcome::handled))
-        reply->answer(header.actor(), body.data());
-      return;
+      return answers_.push_back({header, body.data()});
     }
     case Report::failed: return read_failure(family, head, body);
     case Report::held: return read_held(family, head, body);
@@ -92,13 +94,13 @@ void System::read_report(Family& family, ReportHead head, std::span<const Word> 
 }
 
 void System::read_failure(Family& family, ReportHead head, std::span<const Word> body) {
+  deliver_answers(family);  // Futures become ready in order.
   const auto caught = take<detail::Caught>(body);
   const Header header{body[0]};
   if (head.blocked != 0 && !store_->is_sealed(head.blocked - 1))
     overflow(head.blocked - 1, queue_of(family.number, static_cast<Priority>(head.priority)));
   if (family.supervisor != nullptr) {
-    Mail mail = copy_of(head, body);
-    if (retry(family, family.holds.note(header, head.hold), mail)) return;
+    if (retry(family, family.holds.note(header, head.hold), mail_of(head, body))) return;
   } else if (header.is_returned()) {
     family.holds.note(header, head.hold);
   }
@@ -117,7 +119,7 @@ void System::read_held(Family& family, ReportHead head, std::span<const Word> sl
     return family.refuse(slot, Cause::dropped, {no_room});
   }
   may_be_deadlocked_ |= header.errand() == Errand::actor_ask && std::bit_cast<Asker>(slot.back()).waits;
-  family.holds.keep(copy_of(head, slot), head.hold);
+  family.holds.keep(mail_of(head, slot), head.hold);
 }
 
 void System::read_timer(ReportHead head, std::span<const Word> body) {
@@ -130,9 +132,9 @@ void System::read_timer(ReportHead head, std::span<const Word> body) {
     return family.refuse(body, Cause::dropped, {no_room});
   }
   host_bytes += bytes;
-  timers.add(from_now(delay), [this, &family, bytes, mail = copy_of(head, body)] {
+  timers.add(from_now(delay), [this, &family, bytes, head, words = std::vector(body.begin(), body.end())] {
     host_bytes -= bytes;
-    post(family, mail.priority, mail.header(), mail.slot.data() + 1);
+    post(family, static_cast<Priority>(head.priority), Header{words[0]}, words.data() + 1);
     return false;
   });
 }
@@ -174,13 +176,11 @@ void System::tell_of_failure(const Asker& asker, const AskFailed& failure) {
   const std::uint32_t kind = family.blueprint.ask_failed_kind;
   if (!asker.waits) return kind != 0 ? post(family, Priority::normal, Header::of(asker.actor, kind), &failure) : void();
   if (family.is_stopped) return;
-  std::optional<Mail> instead;
-  if (kind != 0) {
-    instead = {Priority::normal, {Header::of(asker.actor, kind).bits, std::bit_cast<Word>(failure)}};
-    instead->slot.resize(family.blueprint.slot_words);
-    family.mailbox.count({.sent = 1});
-  }
-  family.holds.wake(asker.actor, std::move(instead));
+  if (kind == 0) return family.holds.wake(asker.actor, std::nullopt);
+  std::vector<Word> slot{Header::of(asker.actor, kind).bits, std::bit_cast<Word>(failure)};
+  slot.resize(family.blueprint.slot_words);
+  family.mailbox.count({.sent = 1});
+  family.holds.wake(asker.actor, Mail{Priority::normal, slot});
 }
 
 void System::overflow(std::uint32_t full, std::uint32_t source) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 #include <vector>
 
 #include "actor/time.hpp"
@@ -25,8 +26,8 @@ constexpr std::uint32_t first_window = 4096;
 
 /// Less work than this is not worth sharing between threads.
 constexpr double least_round_ns = 20'000;
-/// One turn in this many takes the shape that seems slower, in case it no longer is.
-constexpr std::uint32_t turns_between_trials = 32;
+/// Now and then a turn takes the shape that seems slower, in case it is not: often at first, and then this seldom.
+constexpr std::uint32_t most_turns_between_trials = 64;
 
 constexpr std::size_t page_bytes = 4096;
 
@@ -198,7 +199,11 @@ void Runner::run_rounds() {
 bool Runner::prefers_round(std::uint32_t messages) {
   if (!measures_ || parallel_ == Parallel::always) return true;
   if (messages * costs_.work_per_message * costs_.alone < least_round_ns) return false;
-  return (costs_.round < costs_.alone) != (++turns_ % turns_between_trials == 0);
+  const bool is_faster = costs_.round < costs_.alone;
+  if (std::exchange(round_was_faster_, is_faster) != is_faster) turns_ = 0;
+  ++turns_;
+  const bool is_trial = turns_ % most_turns_between_trials == 0 || (turns_ > 1 && std::has_single_bit(turns_));
+  return is_faster != is_trial;
 }
 
 void Runner::take_turn() {

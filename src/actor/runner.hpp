@@ -65,7 +65,8 @@ class Runner {
   const abi::KernelImage* image_;
 
   Costs costs_;
-  std::uint32_t turns_ = 0;
+  bool round_was_faster_ = false;
+  std::uint32_t turns_ = 0;  ///< Since that changed.
   std::size_t most_group_items_;
   std::shared_ptr<runtime::LaunchJob> alone_job_;
   std::shared_ptr<runtime::LaunchJob> shards_job_;

@@ -63,7 +63,7 @@ SupervisorNode* SupervisorNode::of(const Supervisor& supervisor, const System& s
   return supervisor.node_.get();
 }
 
-bool retry(Family& family, Holds::Held& held, Mail& mail) {
+bool retry(Family& family, Holds::Held& held, Mail mail) {
   const SupervisorOptions& options = family.supervisor->options;
   if (held.retries >= options.retries || held.is_stopped || family.is_stopped) return held.retries = 0, false;
   Duration delay = std::min(options.backoff, options.max_backoff);
@@ -77,7 +77,7 @@ bool retry(Family& family, Holds::Held& held, Mail& mail) {
     family.holds.end_backoff(actor);
     return false;
   });
-  held.first = std::move(mail);
+  held.first.push_back(mail);
   return true;
 }
 

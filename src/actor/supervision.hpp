@@ -36,7 +36,7 @@ struct SupervisorNode {
 };
 
 /// Has the message tried again later, unless the family's supervisor has run out of retries.
-bool retry(Family& family, Holds::Held& held, Mail& mail);
+bool retry(Family& family, Holds::Held& held, Mail mail);
 
 /// Lets the family's supervisors decide about an actor whose message has failed for good.
 void supervise(Family& family, const Letter& letter);

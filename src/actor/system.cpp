@@ -116,7 +116,7 @@ Time System::step() {
 /// Returns whether another step should follow at once.
 bool System::advance(std::uint64_t drain) {
   if (residency_ && residency_->family() != nullptr && tend_resident(drain)) return true;
-  see_to_queues(drain);
+  const bool has_held_back = see_to_queues(drain);
   const bool has_run = take_turn();
   if (residency_ && residency_->family() != nullptr) return true;
 
@@ -128,7 +128,7 @@ bool System::advance(std::uint64_t drain) {
   if (std::ranges::any_of(families, has_work)) return true;
   note_rest(drain);
   if (shrink_time_ <= step_time_) store_->shrink(), shrink_time_ = never;
-  return std::ranges::any_of(families, [](const Family& family) { return family.mailbox.has_staged(); });
+  return has_held_back;
 }
 
 /// Returns false once the resident family has been recalled.
@@ -163,14 +163,17 @@ void System::end_residency() {
   finish_turn(family);
 }
 
-void System::see_to_queues(std::uint64_t drain) {
+/// Returns whether it held back any of the host's mail.
+bool System::see_to_queues(std::uint64_t drain) {
+  bool has_held_back = false;
   for (Family& family : families) {
-    if (family.mailbox.has_staged() && !holds_back(family, drain)) family.admit();
+    if (family.mailbox.has_staged()) holds_back(family, drain) ? void(has_held_back = true) : family.admit();
     family.admitted_for = drain;
     if (family.needs_settling()) family.settle();
   }
   store_->unseal_if_over([this](std::uint32_t number) { return !families[number - 1].is_paused; });
   for (const auto& [full, source] : std::exchange(overflowed_, {})) store_->seal_for_storm(full, source);
+  return has_held_back;
 }
 
 /// A sender that is faster than the handlers would keep the system from ever coming to rest, and a drain from ending.
@@ -232,13 +235,15 @@ void System::finish_turn(Family& family) {
 }
 
 void System::look_for_deadlocks(bool is_busy) {
-  if (step_time_ < next_deadlock_search_) return;
+  const bool has_holds = std::ranges::any_of(families, [](Family& family) { return !family.holds.all().empty(); });
+  if (has_holds && step_time_ < next_deadlock_search_ + (is_busy ? busy_deadlock_interval : 0ms)) return;
+  may_be_deadlocked_ = false;
+  if (!has_holds) return;
   const Time start = Clock::now();
   break_deadlocks(families);
-  may_be_deadlocked_ = false;
   // However much mail is held, looking through it takes a tenth of the time at most.
   const Time end = Clock::now();
-  next_deadlock_search_ = end + std::max<Duration>(10 * (end - start), is_busy ? busy_deadlock_interval : 0ms);
+  next_deadlock_search_ = end + (10 * (end - start));
 }
 
 void System::note_rest(std::uint64_t drain) {

@@ -81,10 +81,10 @@ class System : public std::enable_shared_from_this<System> {
 
   // Each send reads this line, so it holds what seldom changes.
   alignas(64) std::atomic<bool> is_closed{false};
-  std::atomic<bool> is_crowded{false};     ///< Mail takes half of the cap, so the host's senders wait.
-  alignas(64) std::atomic<bool> wants_room{false};     ///< A sender may be waiting.
-  std::atomic<bool> has_news{false};       ///< Another thread may be waiting for what this step has done.
-  std::atomic<std::size_t> host_bytes{0};  ///< In inboxes, and in handlers' timers.
+  std::atomic<bool> is_crowded{false};              ///< Mail takes half of the cap, so the host's senders wait.
+  alignas(64) std::atomic<bool> wants_room{false};  ///< A sender may be waiting.
+  std::atomic<bool> has_news{false};                ///< Another thread may be waiting for what this step has done.
+  std::atomic<std::size_t> host_bytes{0};           ///< In inboxes, and in handlers' timers.
 
   // For a step.
   std::deque<Family> families;
@@ -100,7 +100,7 @@ class System : public std::enable_shared_from_this<System> {
   bool advance(std::uint64_t drain);
   bool tend_resident(std::uint64_t drain);
   void end_residency();
-  void see_to_queues(std::uint64_t drain);
+  bool see_to_queues(std::uint64_t drain);
   bool holds_back(Family& family, std::uint64_t drain);
   bool take_turn();
   void finish_turn(Family& family);
@@ -115,6 +115,7 @@ class System : public std::enable_shared_from_this<System> {
   /// Returns whether there was any but gaps.
   bool read_reports(Family& family, std::span<const Word> reports);
   void read_report(Family& family, ReportHead head, std::span<const Word> body);
+  void deliver_answers(Family& family);
   void read_failure(Family& family, ReportHead head, std::span<const Word> body);
   void read_held(Family& family, ReportHead head, std::span<const Word> slot);
   void read_timer(ReportHead head, std::span<const Word> body);
@@ -136,6 +137,7 @@ class System : public std::enable_shared_from_this<System> {
   std::optional<Residency> residency_;
   Residency::Listener listener_;
   Staged for_port_;
+  std::vector<Answer> answers_;
 
   Time step_time_{};
   std::size_t next_family_ = 0;

@@ -53,6 +53,7 @@ bool has_special_types(const Node& node) {
     case Op::Print: return node.type == Type::Void && all_are(node.operands, Type::I64);
     case Op::ByteDot: return is(Type::I32, {Type::I32, Type::I32, Type::I32});
     case Op::Shuffle: return is(Type::I32, {Type::I32, Type::I32});
+    case Op::Prefetch: return is(Type::Void, {Type::I64});
     case Op::Clock: return is(Type::I64, {});
     case Op::Ballot: return is(Type::I64, {Type::Bool});
     default: return node.type == Type::Void || accesses_memory(node.op);
@@ -154,6 +155,9 @@ class Verifier {
     if (info(node.op).signature == Signature::Query) require(node.immediate < 3, "no such axis");
     if (node.op == Op::GlobalId) require(fn_.kind == Kind::ForEach, "it is only for a for_each");
     if (effects == Effects::Group || effects == Effects::Subgroup) require(fn_.kind == Kind::Grid, "it needs a grid");
+    if (node.op == Op::Prefetch) {
+      require(node.immediate < fn_.roots.size() && fn_.roots[node.immediate].space == Space::Global, "no such buffer");
+    }
     if (node.op == Op::Argument) {
       require(fits_arguments(node.immediate, size_bytes(node.type)), "it lies outside the argument block");
     }

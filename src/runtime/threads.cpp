@@ -8,11 +8,15 @@
 namespace dc::runtime {
 
 void SpinLock::wait_and_lock() {
-  int spins = 0;
-  do {
-    if (++spins % spins_between_checks == 0) std::this_thread::yield();
+  // The thread that wants it may have lost its core, so others hold back only for a while.
+  for (int spins = 0; spins < spins_between_checks && wanted_.load(std::memory_order_relaxed); ++spins) relax();
+  for (int spins = 1; held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire);
+       ++spins) {
+    if (!wanted_.load(std::memory_order_relaxed)) wanted_.store(true, std::memory_order_relaxed);
+    if (spins % spins_between_checks == 0) std::this_thread::yield();
     relax();
-  } while (held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire));
+  }
+  wanted_.store(false, std::memory_order_relaxed);
 }
 
 std::thread start_thread(std::function<void()> work) {

@@ -20,11 +20,12 @@ inline void relax() {
 #endif
 }
 
-/// For a lock that is held for so short a time that sleeping would cost more.
+/// For a lock that is held for so short a time that sleeping would cost more. A thread that takes it again and again
+/// lets a waiting one in.
 class SpinLock {
  public:
   void lock() {
-    if (held_.exchange(true, std::memory_order_acquire)) wait_and_lock();
+    if (wanted_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire)) wait_and_lock();
   }
   void unlock() { held_.store(false, std::memory_order_release); }
 
@@ -32,6 +33,7 @@ class SpinLock {
   void wait_and_lock();
 
   std::atomic<bool> held_{false};
+  std::atomic<bool> wanted_{false};
 };
 
 /// The thread leaves the program's signals to the program's own. Throws `std::system_error`.

@@ -83,6 +83,9 @@ void dc_print(const char* format, const char* types, ...);
 
 std::uint64_t dc_clock_ns() noexcept;
 
+/// A hint that the CPU may fetch this part of a buffer into its cache. It never faults.
+void dc_prefetch(const void* address) noexcept;
+
 // See `detail::attempt`. A branch on the first follows it at once. The second returns the steps that are left.
 bool dc_attempt(std::uint64_t steps);
 std::uint64_t dc_attempt_end();

@@ -172,6 +172,8 @@ void dc_print(const char* format, const char* types, ...) {
   dc::runtime::print_line({dc::abi::SiteKind::print, format, types, "", 0}, values.data());
 }
 
+void dc_prefetch(const void* /*address*/) noexcept {}
+
 std::uint64_t dc_clock_ns() noexcept {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

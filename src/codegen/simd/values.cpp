@@ -47,6 +47,12 @@ void Emitter::emit(const Node& node) {
     case Op::Assert: return emit_assert(node);
     case Op::Print: return emit_print(node);
     case Op::Fail: return fault(node, v_.first_lane(mask_), v_.getInt64(0), v_.getInt64(0));
+    case Op::Prefetch:
+      if (!shapes_.is_uniform(node.operands[0])) return;
+      v_.CreateIntrinsic(llvm::Intrinsic::prefetch, {v_.getPtrTy()},
+                         {v_.CreatePtrAdd(roots_[node.immediate], scalar(node.operands[0])), v_.getInt32(0),
+                          v_.getInt32(3), v_.getInt32(1)});
+      return;
     case Op::Clock: value = call_runtime("dc_clock_ns", v_.getInt64Ty()); return;
     case Op::GridBarrier: call_runtime("dc_meet_groups", v_.getVoidTy()); return;
     case Op::Barrier:  // The phase before it has ended.

@@ -34,6 +34,7 @@ class AccessLowering : public Rewriter {
  private:
   Node* rewrite(const Node& node) override {
     if (node.op == Op::Argument) return argument(node);
+    if (node.op == Op::Prefetch) return nullptr;  // A GPU hides latency with other threads.
     if (!accesses_memory(node.op) || is_atomic(node.op)) return copy(node);
     const Type type = accessed_type(node);
     // The argument block is passed as words.

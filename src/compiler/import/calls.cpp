@@ -98,6 +98,11 @@ Parts Importer::builtin(const llvm::CallInst& call, StringRef name) {
   if (name == "attempt") return {b_.boolean(true)};
   if (name == "attempt_end") return {};
   if (name == "caught") return {caught_[constant_argument(call, 0)]};
+  if (name == "prefetch") {
+    if (const Pointer p = pointer(call.getArgOperand(0)); p.address == nullptr && is_in_buffer(p))
+      b_.emit(Op::Prefetch, Type::Void, {sum(p, 1, p.constant)}, *p.targets.roots.begin());
+    return {};
+  }
   if (name == "clock_ns") return {b_.emit(Op::Clock, Type::I64)};
   if (name == "print") {
     std::vector<Node*> values;

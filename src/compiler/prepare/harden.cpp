@@ -276,7 +276,8 @@ void describe_globals(Module& module) {
       fn.setDoesNotAccessMemory();
       fn.setWillReturn();
       fn.setSpeculatable();
-    } else if (is_contained({"dc_check_index", "dc_check_element", "dc_assert", "dc_print", "dc_fail"}, name)) {
+    } else if (is_contained({"dc_check_index", "dc_check_element", "dc_assert", "dc_print", "dc_fail", "dc_prefetch"},
+                            name)) {
       fn.setOnlyAccessesInaccessibleMemory();
       fn.addFnAttr(Attribute::NoMerge);
     } else {

@@ -58,9 +58,10 @@ struct Asker {
 /// Why an actor's mail goes to the host instead of to its handlers.
 enum class Hold : std::uint8_t {
   none,
-  waiting,  ///< For a reply.
-  failed,   ///< Its supervisor has yet to decide.
-  backlog,  ///< The host has older mail for it.
+  expecting,  ///< It waits for a reply, which can go straight to it since the host has none of its mail.
+  waiting,    ///< For a reply.
+  failed,     ///< Its supervisor has yet to decide.
+  backlog,    ///< The host has older mail for it.
   stopped,
 };
 

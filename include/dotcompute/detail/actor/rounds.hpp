@@ -12,6 +12,9 @@ namespace dc::actor {
 /// A queue gets one message served for each this many of higher priority.
 inline constexpr std::uint32_t patience = 64;
 
+/// A state is fetched this many messages before its turn, which covers the latency of memory.
+inline constexpr std::uint32_t lookahead = 24;
+
 struct Pick {
   std::uint32_t priority = 0;
   std::uint32_t count = 0;    ///< 0 if the family has no mail.
@@ -48,6 +51,8 @@ void serve_alone(Server<A>& server, std::uint32_t quota) {
     server.sent_out_of_turn = false;
     for (std::uint32_t head = begin;;) {
       const Word at = queue.slot(head, Server<A>::words);
+      if (queue.tail - head > lookahead)
+        server.expect({server.memory().heap[queue.slot(head + lookahead, Server<A>::words)]});
       if (!server.serve({server.memory().heap[at]}, at, next.priority)) break;
       queue.head = ++head;
       if (head == queue.tail || head - begin == most || server.work >= quota) break;
@@ -121,10 +126,12 @@ std::uint32_t serve_shard(Server<A>& server, std::uint32_t shard) {
   // A mask of its own slots spares a branch that nothing could predict.
   for (std::uint32_t first = 0; first < size; first += 64) {
     Word owned = 0;
-    for (std::uint32_t i = 0; i < std::min(size - first, 64U); ++i)
-      owned |= Word{map.owner(header(first + i).actor()) == shard} << i;
+    for (std::uint32_t i = std::min(size - first, 64U); i-- != 0;)
+      owned = (2 * owned) + (map.owner(header(first + i).actor()) == shard ? 1 : 0);
+    const auto next = [&](Word mask) { return first + static_cast<std::uint32_t>(std::countr_zero(mask)); };
+    for (Word rest = owned; rest != 0; rest &= rest - 1) server.expect(header(next(rest)));
     for (; owned != 0; owned &= owned - 1) {
-      const std::uint32_t place = first + static_cast<std::uint32_t>(std::countr_zero(owned));
+      const std::uint32_t place = next(owned);
       if (server.work >= quota || !server.serve(header(place), slot(place), priority)) return place;
     }
   }

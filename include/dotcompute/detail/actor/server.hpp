@@ -28,23 +28,39 @@ class Server {
   /// The family's queues, by priority.
   [[nodiscard]] Queue* queues() const { return &memory().queues[queue_of(number_of(family_), Priority::urgent)]; }
 
+  /// Says that this message will be served soon.
+  void expect(Header header) const {
+    if (dc_on_device()) dc_prefetch(arguments_.states.data() + header.actor());
+  }
+
   /// Serves the slot at `at`, which starts with `header`. Returns false if that must wait for the host.
   bool serve(Header header, Word at, std::uint32_t priority) {
     ++work;
     if (header.kind() == 0) return true;
     const Hold hold = has_holds_ ? memory().holds[header.actor()] : Hold::none;
     const auto bits = static_cast<std::uint8_t>(priority);
-    if (hold != Hold::none && (hold != Hold::backlog || !header.is_returned()))
-      return hand_over({.report = Report::held, .priority = bits, .hold = hold}, at);
+    if (hold != Hold::none && !passes(header, hold)) {
+      const Hold next = hold == Hold::expecting ? Hold::waiting : hold;
+      if (!hand_over({.report = Report::held, .priority = bits, .hold = next}, at)) return false;
+      return set_hold(header.actor(), next), true;
+    }
 
     // The handler works on a copy, whose bounds are its own.
     A state(arguments_.states[header.actor()]);
     Context<A> context(arguments_, outbox, pool_, family_, header.actor());
     bool served = true;
+    Hold next = Hold::none;
     detail::attempt(
         step_budget_, [&] { run(state, context, header, at, typename A::Messages{}); },
-        [&](std::uint64_t steps) { commit(state, context, steps); },
-        [&](const detail::Caught& caught) { served = give_up(header, at, bits, caught); });
+        [&](std::uint64_t steps) { commit(state, context, steps), next = context.hold_; },
+        [&](const detail::Caught& caught) {
+          next = control().supervised != 0 ? Hold::failed : Hold::none;
+          served = give_up({.priority = bits, .hold = next}, at, caught);
+        });
+    if (served && (next != Hold::none || hold == Hold::expecting)) {
+      const bool has_no_backlog = next == Hold::waiting && hold != Hold::backlog;
+      set_hold(header.actor(), has_no_backlog ? Hold::expecting : next);
+    }
     return served;
   }
 
@@ -66,6 +82,11 @@ class Server {
                                   // NOLINTEND(*-non-private-member-variables-in-classes)
 
  private:
+  static bool passes(Header header, Hold hold) {
+    return (hold == Hold::backlog && header.is_returned()) ||
+           (hold == Hold::expecting && header.errand() == Errand::wake);
+  }
+
   void add(std::uint32_t& total, std::uint32_t amount) const {
     outbox.is_alone() ? total += amount : atomic_add(total, amount);
   }
@@ -114,24 +135,22 @@ class Server {
     ::new (static_cast<void*>(&arguments_.states[context.id_])) A(state);
     outbox.commit();
     pool_.commit();
-    if (context.hold_ != Hold::none) hold(context.id_, context.hold_);
     ++handled_;
     work += static_cast<std::uint32_t>(std::min<std::uint64_t>(steps / 8, 1U << 20U));
     sent_abroad |= context.sent_abroad_;
     sent_out_of_turn |= context.sent_out_of_turn_;
   }
 
-  bool give_up(Header header, Word at, std::uint8_t priority, const detail::Caught& caught) {
+  bool give_up(ReportHead head, Word at, const detail::Caught& caught) {
     const std::uint32_t blocked = outbox.roll_back();
     pool_.roll_back();
     // Only a spent budget says how long it ran.
     work += control().quota / (caught.extent == detail::Caught::out_of_steps ? 1 : 256);
     if (blocked != 0 && !is_final(blocked)) return wait_for_host(blocked);
-    const Hold next = control().supervised != 0 ? Hold::failed : Hold::none;
-    if (!hand_over({0, Report::failed, priority, next, static_cast<std::uint16_t>(blocked)}, at, caught)) return false;
-    if (next != Hold::none) hold(header.actor(), next);
-    needs_host |= next != Hold::none;
-    return true;
+    head.report = Report::failed;
+    head.blocked = static_cast<std::uint16_t>(blocked);
+    needs_host |= head.hold != Hold::none;
+    return hand_over(head, at, caught);
   }
 
   /// Whether a handler that found no room would fare no better on another try.
@@ -160,7 +179,7 @@ class Server {
     return false;
   }
 
-  void hold(std::uint32_t actor, Hold why) {
+  void set_hold(std::uint32_t actor, Hold why) {
     memory().holds[actor] = why;
     if (!std::exchange(has_holds_, true)) atomic_store(control().has_holds, 1);
   }

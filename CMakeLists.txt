@@ -12,7 +12,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(DOTCOMPUTE_TESTS "Build the tests and the compiler's tools" ${PROJECT_IS_TOP_LEVEL})
-option(DOTCOMPUTE_EXAMPLES "Build the demo" ${PROJECT_IS_TOP_LEVEL})
+option(DOTCOMPUTE_EXAMPLES "Build the demo and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(DOTCOMPUTE_BENCH "Build the benchmark" OFF)
 set(DOTCOMPUTE_TOOLS_DIR ${PROJECT_SOURCE_DIR}/build/tools CACHE PATH "Where ./dev puts tools from conda-forge")
 set(DOTCOMPUTE_PREBUILT_PLUGIN "" CACHE FILEPATH "A plugin from another build tree, to use instead of building one")

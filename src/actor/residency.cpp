@@ -21,19 +21,18 @@ runtime::DeviceState& device_of(const Site& site) { return detail::Target::of(si
 }  // namespace
 
 Residency::Residency(const Site& site, MailStore& store) : site_(site), store_(store) {
-  constexpr std::size_t bytes = port::words * sizeof(Word);
+  constexpr std::size_t bytes = sizeof(Port);
   if (runtime::DeviceState& device = device_of(site); device.discrete != nullptr) {
     pinned_ = device.discrete->allocate_pinned(bytes);
-    words_ = reinterpret_cast<Word*>(pinned_.data);
+    mapped_ = reinterpret_cast<Port*>(pinned_.data);
     const runtime::Lock lock = runtime::lock_runtime();
     port_.handle().storage->place_in(device.space, pinned_.memory, {0, bytes});
   } else {
-    words_ = port_.write().data();
+    mapped_ = port_.write().data();
   }
   // Each word starts with the tag of the lap before.
-  for (std::uint32_t i = 1; i <= port::ring_words; ++i) {
-    for (const std::uint32_t ring : {port::inbound, port::outbound})
-      port::Ring(words_ + ring).write(first_position - i, 0);
+  for (std::uint32_t i = 1; i <= Port::ring_words; ++i) {
+    for (Port::Words* ring : {&mapped_->inbound, &mapped_->outbound}) port::Ring(*ring).write(first_position - i, 0);
   }
   keeper_ = runtime::start_thread([this] { keep(); });
 }
@@ -51,7 +50,7 @@ Residency::~Residency() {
 }
 
 void Residency::tell_device(Word flags) const {
-  atomic_store(words_[port::host_word], flags | read_, Order::relaxed, Scope::system);
+  atomic_store(mapped_->host, flags | read_, Order::relaxed, Scope::system);
 }
 
 void Residency::begin(Family& family) {
@@ -61,7 +60,7 @@ void Residency::begin(Family& family) {
   control.recalled = 0;
   family.runner.to_device(family.blueprint.kernels.lease);
   tell_device(0);
-  atomic_store(words_[port::device_word], 0, Order::relaxed, Scope::system);
+  atomic_store(mapped_->has_left, 0, Order::relaxed, Scope::system);
   has_mail_ = true;
   is_recalled_ = false;
   const std::lock_guard lock(mutex_);
@@ -100,26 +99,26 @@ void Residency::renew_leases() {
 }
 
 bool Residency::has_left() const {
-  return !is_running_ || atomic_load(words_[port::device_word], Order::relaxed, Scope::system) != 0;
+  return !is_running_ || atomic_load(mapped_->has_left, Order::relaxed, Scope::system) != 0;
 }
 
 std::uint32_t Residency::message_words() const { return 1 + (2 * family_->blueprint.slot_words); }
 
 std::size_t Residency::room() const {
-  return std::min<std::size_t>(most_in_flight, port::ring_words / message_words()) -
+  return std::min<std::size_t>(most_in_flight, Port::ring_words / message_words()) -
          ((written_ - taken_) / message_words());
 }
 
 void Residency::send(std::uint32_t priority, std::span<const Word> slot) {
-  const port::Ring ring(words_ + port::inbound);
+  const port::Ring ring(mapped_->inbound);
   ring.write(written_++, priority);
   for (const Word word : slot) ring.write_word(std::exchange(written_, written_ + 2), word);
 }
 
 void Residency::poll(const Listener& listener) {
-  const port::Ring ring(words_ + port::outbound);
+  const port::Ring ring(mapped_->outbound);
   // A busy loop could keep this going for ever.
-  for (const std::uint32_t begin = read_; read_ - begin < port::ring_words;) {
+  for (const std::uint32_t begin = read_; read_ - begin < Port::ring_words;) {
     std::array<std::uint32_t, port::tally_words> words{};
     if (!ring.read(read_, words.data(), words.size())) return;
     const auto tally = std::bit_cast<port::Tally>(words);
@@ -146,7 +145,7 @@ void Residency::end(const Listener& listener) {
   const std::uint32_t step = message_words();
   Family& family = *std::exchange(family_, nullptr);
   family.runner.from_device();
-  const port::Ring ring(words_ + port::inbound);
+  const port::Ring ring(mapped_->inbound);
   std::vector<Word> slot(family.blueprint.slot_words);
   for (std::uint32_t position = family.runner.control().port_read; position != written_; position += step) {
     std::uint32_t priority = 0;

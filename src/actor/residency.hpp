@@ -27,7 +27,7 @@ class Residency {
   Residency& operator=(const Residency&) = delete;
   ~Residency();
 
-  [[nodiscard]] const Buffer<Word>& port() const { return port_; }
+  [[nodiscard]] const Buffer<Port>& port() const { return port_; }
   /// The one that is resident, or null. Meanwhile the host must leave the queues alone.
   [[nodiscard]] Family* family() const { return family_; }
 
@@ -55,9 +55,9 @@ class Residency {
 
   const Site& site_;
   MailStore& store_;
-  Buffer<Word> port_{port::words};
+  Buffer<Port> port_{1};
   runtime::Pinned pinned_;
-  Word* words_ = nullptr;
+  Port* mapped_ = nullptr;
 
   Family* family_ = nullptr;
   std::uint32_t written_ = first_position;  ///< Positions in the inbound ring.

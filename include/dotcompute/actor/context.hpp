@@ -48,7 +48,8 @@ class Context {
   void tell(Address<Inbox<M>> to, const std::type_identity_t<M>& message) {
     check_system(to.family);
     constexpr actor::Word key = actor::message_type<M>.key;
-    outbox_.report({.report = actor::Report::output}, actor::Word{key}, actor::Word{to.index}, message);
+    outbox_.report(actor::ReportHead{.report = actor::Report::output}, actor::Word{key}, actor::Word{to.index},
+                   message);
   }
 
   /// What the other handler returns comes back as a message, so this actor must list its type.
@@ -80,8 +81,8 @@ class Context {
   template <class B, class M>
   void tell_after(std::chrono::nanoseconds delay, Address<B> to, const M& message,
                   Priority priority = Priority::normal) {
-    outbox_.report({.report = actor::Report::timer, .priority = static_cast<std::uint8_t>(priority)}, delay.count(),
-                   actor::Word{actor::number_of(checked(to).family)},
+    outbox_.report(actor::ReportHead{.report = actor::Report::timer, .priority = static_cast<std::uint8_t>(priority)},
+                   delay.count(), actor::Word{actor::number_of(checked(to).family)},
                    actor::Header::of(to.index, actor::kind_of<B, M>()), message);
   }
 
@@ -90,7 +91,7 @@ class Context {
   void publish(const Topic& topic, const M& message, Priority priority = Priority::normal) {
     if (topic.empty() || topic.is_pattern()) fail("cannot publish on an empty topic, or on one with '*' or '#'");
     constexpr actor::Word key = actor::message_type<M>.key;
-    outbox_.report({.report = actor::Report::publish, .priority = static_cast<std::uint8_t>(priority)},
+    outbox_.report(actor::ReportHead{.report = actor::Report::publish, .priority = static_cast<std::uint8_t>(priority)},
                    actor::Word{key}, topic, message);
   }
   template <class M>
@@ -178,7 +179,7 @@ class Context {
   template <class M>
   void change_subscription(actor::Report change, const Topic& pattern) {
     if (pattern.empty()) fail("a pattern is empty");
-    outbox_.report({.report = change}, actor::Header::of(id_, actor::kind_of<A, M>()), pattern);
+    outbox_.report(actor::ReportHead{.report = change}, actor::Header::of(id_, actor::kind_of<A, M>()), pattern);
   }
 
   const actor::Arguments<A>& arguments_;

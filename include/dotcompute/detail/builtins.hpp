@@ -66,6 +66,9 @@ DC_TYPED_BUILTINS(float, f32)
 DC_TYPED_BUILTINS(double, f64)
 #undef DC_TYPED_BUILTINS
 
+/// A relaxed atomic add, with a hint that neighbouring items mostly add the same amount to the same counter.
+std::uint32_t dc_add_together(std::uint32_t* counter, std::uint32_t amount);
+
 void dc_fence(dc::abi::Order order, dc::abi::Scope scope);
 
 /// Faults unless `index < extent`. `what` is a constant that names the access, such as "index 0 of a view".

@@ -150,6 +150,10 @@ DC_TYPED_BUILTINS(float, f32)
 DC_TYPED_BUILTINS(double, f64)
 #undef DC_TYPED_BUILTINS
 
+std::uint32_t dc_add_together(std::uint32_t* counter, std::uint32_t amount) {
+  return update(counter, amount, AtomicOp::add);
+}
+
 /// The atomics above are all sequentially consistent, which leaves a fence nothing to do.
 void dc_fence(Order /*order*/, Scope /*scope*/) {}
 

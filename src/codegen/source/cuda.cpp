@@ -76,6 +76,17 @@ constexpr std::string_view meet = R"(DC_FUNCTION void dc_meet(char* meeting, boo
 }
 )";
 
+// A counter takes one atomic a clock. ptxas 13.0 joins a warp's only where it can prove that their address is the same.
+constexpr std::string_view add_together = R"(DC_FUNCTION u32 dc_add_together(u32* counter, u32 amount) {
+  const u32 active = __activemask();
+  const u32 peers = __match_any_sync(active, (u64)counter) & __match_any_sync(active, amount);
+  u32 lower;
+  asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower));
+  const u32 old = (peers & lower) == 0 ? atomicAdd(counter, amount * __popc(peers)) : 0;
+  return __shfl_sync(peers, old, __ffs(peers) - 1) + amount * __popc(peers & lower);
+}
+)";
+
 constexpr Types words = types(I32, I64);
 
 constexpr Rule fast(ir::Op op, std::string_view text) { return {op, text, types(F32), any_type, Rule::fast_math}; }
@@ -124,6 +135,7 @@ constexpr auto rules = std::to_array<Rule>({
     fast(Tan, "__tanf($0)"),
 
     atomic(AtomicOp::exchange, "atomicExch$o(&$l, $1)"),
+    {Atomic, "dc_add_together(&$l, $1)", types(I32), any_type, Rule::has_immediate, AtomicOp::add, 70, add_together},
     atomic(AtomicOp::add, "atomicAdd$o(&$l, $1)", types(I32, I64, F32)),
     atomic(AtomicOp::add, "atomicAdd$o(&$l, $1)", types(F64), 60),
     atomic(AtomicOp::min, "($T)atomicMin$o(($S*)&$l, $s1)"),

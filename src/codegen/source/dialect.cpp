@@ -80,7 +80,7 @@ const Rule* find_rule(const Target& target, const ir::Node& node, bool fast_math
   const auto fits = [&](const Rule& rule) {
     return rule.op == node.op && (rule.result & types(node.type)) != 0 && rule.level <= target.level &&
            (node.operands.empty() || (rule.operand & types(node.operands[0]->type)) != 0) &&
-           (rule.when == Rule::always || (rule.when == Rule::no_wrap ? node.no_wrap : fast_math)) &&
+           std::array{true, node.no_wrap, fast_math, node.immediate != 0}[rule.when] &&
            rule.atomic.value_or(node.atomic.op) == node.atomic.op;
   };
   for (const std::span<const Rule> rules : {target.dialect->rules, std::span<const Rule>(c_family)}) {

@@ -27,7 +27,7 @@ inline constexpr Types any_type = 0xffff;
 /// - `$n` is the op's own name, and `$f` the suffix of a float function;
 /// - `$i` is the immediate, and `$a` the letter of that axis.
 struct Rule {
-  enum When : std::uint8_t { always, no_wrap, fast_math };
+  enum When : std::uint8_t { always, no_wrap, fast_math, has_immediate };
 
   ir::Op op;
   std::string_view text;

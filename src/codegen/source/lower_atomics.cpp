@@ -59,8 +59,9 @@ class AtomicLowering : public Rewriter {
     const bool scoped =
         target_.level >= target_.dialect->scoped_atomics_level && source.roots[access.root].space == Space::Global;
     const AtomicMode mode{like.atomic.op, Order::relaxed, scoped ? like.atomic.scope : abi::Scope::device};
-    Node* node =
-        b.emit({.op = op, .type = type, .access = access, .atomic = mode, .name = like.name}, std::move(operands));
+    Node* node = b.emit(
+        {.op = op, .type = type, .immediate = like.immediate, .access = access, .atomic = mode, .name = like.name},
+        std::move(operands));
     if (find_rule(target_, *node) == nullptr) {
       throw Unsupported(
           fmt::format("uses a 64-bit atomic at line {}, which this device lacks; use 32 bits or another device",

@@ -98,6 +98,12 @@ Parts Importer::builtin(const llvm::CallInst& call, StringRef name) {
   if (name == "attempt") return {b_.boolean(true)};
   if (name == "attempt_end") return {};
   if (name == "caught") return {caught_[constant_argument(call, 0)]};
+  if (name == "add_together") {
+    const Parts old =
+        atomic(Op::Atomic, {.op = abi::AtomicOp::add}, call.getArgOperand(0), call.getType(), {argument(1)});
+    if (old[0]->op == Op::Atomic) old[0]->immediate = 1;
+    return old;
+  }
   if (name == "prefetch") {
     if (const Pointer p = pointer(call.getArgOperand(0)); p.address == nullptr && is_in_buffer(p))
       b_.emit(Op::Prefetch, Type::Void, {sum(p, 1, p.constant)}, *p.targets.roots.begin());

@@ -102,7 +102,7 @@ struct Lease {
     bool had_mail = false;
     bool stays = true;
     do {
-      const Word host = atomic_load(arguments.memory.port[port::host_word], Order::relaxed, Scope::system);
+      const Word host = atomic_load(arguments.memory.port[0].host, Order::relaxed, Scope::system);
       receive(server);
       const Pick next = pick(server.queues());
       stays = (host & port::recall_bit) == 0 && next.count < control.least_round;
@@ -116,13 +116,13 @@ struct Lease {
     } while (stays && clock_ns() < deadline);
     if (stays && had_mail) return;
     control.recalled = 1;
-    atomic_store(arguments.memory.port[port::device_word], 1, Order::relaxed, Scope::system);
+    atomic_store(arguments.memory.port[0].has_left, 1, Order::relaxed, Scope::system);
   }
 
  private:
   void receive(Server<A>& server) const {
     Control& control = server.control();
-    const port::Ring ring(&arguments.memory.port[port::inbound]);
+    const port::Ring ring(arguments.memory.port[0].inbound);
     std::array<std::uint32_t, 1 + (2 * Server<A>::words)> data;
     // A long message is not worth reading blind.
     if (data.size() > 16 && !ring.read(control.port_read, data.data(), 1)) return;
@@ -144,8 +144,8 @@ struct Lease {
     Control& control = server.control();
     Queue& reports = arguments.memory.queues[report_queue];
     const std::uint32_t begin = control.port_written;
-    if (begin - host_read + port::tally_words + (2 * Word{reports.tail}) > port::ring_words) return false;
-    const port::Ring ring(&arguments.memory.port[port::outbound]);
+    if (begin - host_read + port::tally_words + (2 * Word{reports.tail}) > Port::ring_words) return false;
+    const port::Ring ring(arguments.memory.port[0].outbound);
     const auto tally = std::bit_cast<std::array<std::uint32_t, port::tally_words>>(
         port::Tally{reports.tail, control.port_read, control.handled, sent_by_handlers(server.queues()),
                     pick(server.queues()).count});

@@ -1,6 +1,7 @@
 // The memory that the actor loop and the host share. docs/actor-runtime.md explains how they take turns at it.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -185,12 +186,23 @@ constexpr std::uint32_t next_generation(std::uint32_t generation) {
   return generation == UINT32_MAX ? 1 : generation + 1;
 }
 
+/// See port.hpp. It is one element of a buffer, so that no check comes between two reads over the bus.
+struct Port {
+  static constexpr std::uint32_t ring_words = 1U << 13U;
+  using Words = std::array<Word, ring_words>;
+
+  alignas(128) Word host;       ///< How far the host has read, and `recall_bit`.
+  alignas(128) Word has_left;   ///< Not 0 once the loop will not run again.
+  alignas(128) Words inbound;   ///< For each message, its priority and then its slot.
+  alignas(128) Words outbound;  ///< A `Tally`, and then its reports.
+};
+
 /// The arguments of a family's kernels that do not depend on its type.
 struct Memory {
   // The whole system's.
   Buffer<Queue> queues;
   Buffer<Word> heap;
-  Buffer<Word> port;
+  Buffer<Port> port;
 
   Buffer<Control> control;
   Buffer<Hold> holds;

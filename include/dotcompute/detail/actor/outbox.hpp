@@ -122,7 +122,7 @@ class Outbox {
   /// Returns how many of `count` slots there were. The host takes back what the tail overshoots by.
   static std::uint32_t share(Queue& queue, std::uint32_t count, std::uint32_t& position) {
     if (queue.room == 0) return 0;
-    position = atomic_add(queue.tail, count);
+    position = dc_add_together(&queue.tail, count);
     const std::uint32_t used = position - queue.head;
     return used < queue.room ? std::min(count, queue.room - used) : 0;
   }

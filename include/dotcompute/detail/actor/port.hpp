@@ -14,15 +14,6 @@
 
 namespace dc::actor::port {
 
-inline constexpr std::uint32_t ring_words = 1U << 13U;
-
-// Where things are. The two single words have cache lines of their own.
-inline constexpr std::uint32_t host_word = 0;                    ///< How far the host has read, and `recall_bit`.
-inline constexpr std::uint32_t device_word = 16;                 ///< Not 0 once the loop will not run again.
-inline constexpr std::uint32_t inbound = 32;                     ///< For each message, its priority and then its slot.
-inline constexpr std::uint32_t outbound = inbound + ring_words;  ///< A `Tally`, and then its reports.
-inline constexpr std::uint32_t words = outbound + ring_words;
-
 inline constexpr Word recall_bit = Word{1} << 32U;
 
 /// What the loop has done so far. The counts wrap.
@@ -39,7 +30,7 @@ inline constexpr std::uint32_t tally_words = sizeof(Tally) / sizeof(std::uint32_
 /// One ring, from either side.
 class Ring {
  public:
-  explicit Ring(Word* first) : first_(first) {}
+  explicit Ring(Port::Words& words) : words_(words) {}
 
   void write(std::uint32_t position, std::uint32_t data) const {
     atomic_store(at(position), (Word{position} << 32U) | data, Order::relaxed, Scope::system);
@@ -69,9 +60,9 @@ class Ring {
   }
 
  private:
-  [[nodiscard]] Word& at(std::uint32_t position) const { return first_[position % ring_words]; }
+  [[nodiscard]] Word& at(std::uint32_t position) const { return words_[position % Port::ring_words]; }
 
-  Word* first_;
+  Port::Words& words_;
 };
 
 }  // namespace dc::actor::port

@@ -23,13 +23,16 @@ struct Pick {
 
 inline Pick pick(const Queue* own) {
   Pick best;
-  for (std::uint32_t priority = priority_count; priority-- > 0;) {
-    const Queue& queue = own[priority];
-    if (queue.size() == 0) continue;
-    if (queue.waited >= patience) return {priority, std::min(queue.size(), queue.waited / patience), true};
-    best = {priority, queue.size(), best.count != 0};
+  Pick starved;
+  // It reads all four without a branch, which a lone GPU thread would wait at.
+  for (std::uint32_t priority = 0; priority < priority_count; ++priority) {
+    const std::uint32_t size = own[priority].size();
+    const std::uint32_t owed = std::min(size, own[priority].waited / patience);
+    best.is_contested |= size != 0 && best.count != 0;
+    if (best.count == 0) best = {priority, size, false};
+    if (owed != 0) starved = {priority, owed, true};
   }
-  return best;
+  return starved.count != 0 ? starved : best;
 }
 
 inline void note_served(Queue* own, std::uint32_t priority, std::uint32_t count) {

@@ -107,8 +107,8 @@ class Server {
       fail("a message is of a kind that its actor does not have");
     if (header.bits >> 40U == 0) return;
     if (!answered && (header.errand() == Errand::timed || header.errand() == Errand::host_ask))
-      outbox.report({.report = Report::answer}, header);
-    if (header.is_returned()) outbox.report({.report = Report::passed, .hold = context.hold_}, header);
+      outbox.report(ReportHead{.report = Report::answer}, header);
+    if (header.is_returned()) outbox.report(ReportHead{.report = Report::passed, .hold = context.hold_}, header);
   }
 
   /// Returns whether it sent a reply.
@@ -121,7 +121,8 @@ class Server {
     } else {
       const auto reply = call_handler(state, message, context);
       static_assert(message_words<ReplyTo<A, M>>() <= most_message_bytes);
-      if (header.errand() == Errand::host_ask) return outbox.report({.report = Report::answer}, header, reply), true;
+      if (header.errand() == Errand::host_ask)
+        return outbox.report(ReportHead{.report = Report::answer}, header, reply), true;
       if (header.errand() != Errand::actor_ask) return false;
       const auto asker = read<Asker>(at + words - 1);
       context.post(asker.family, memory().queues[queue_of(asker.family, Priority::normal)].words,

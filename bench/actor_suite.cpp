@@ -29,6 +29,7 @@ struct Case {
 constexpr std::uint32_t million = 1'000'000;
 constexpr std::array cases{
     Case{"ping_pong", {Shape::ring, 2, million, 2}},
+    Case{"ping_pong_two_families", {Shape::rally, 2, million, 2}},
     Case{"thread_ring", {Shape::ring, 100, million, 100}},
     Case{"counting", {Shape::counting, 2, million, 0}},
     Case{"fork_join", {Shape::fork_join, 60, 600'000, 0}},
@@ -45,7 +46,7 @@ constexpr std::array cases{
 double units(const Case& each, const Load& load) {
   if (load.shape == Shape::big) return 2.0 * load.actors * load.count;
   if (load.shape == Shape::scatter) return 1.0 * load.actors * load.count;
-  return each.name == "ping_pong" ? load.count / 2.0 : load.count;
+  return each.name.starts_with("ping_pong") ? load.count / 2.0 : load.count;
 }
 
 struct Score {
@@ -130,6 +131,7 @@ void run_case(const dc::Device& device, const Case& each, Report& report) {
   // A GPU gets through one actor's mail far more slowly than a core, and through many actors' far faster.
   const bool is_serial = load.shape == Shape::ring || load.shape == Shape::counting || load.live == 1;
   if (device.info().kind != dc::DeviceKind::cpu && is_serial) load.count /= 20;
+  if (device.info().kind != dc::DeviceKind::cpu && load.shape == Shape::rally) load.count /= 500;
   if (device.info().kind == dc::DeviceKind::gpu && load.shape == Shape::scatter) load.count *= 32;
   const Score own = time_cast(each, load, *actors::our_cast(device, load), ours);
   result.seconds = own.seconds;

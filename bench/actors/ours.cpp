@@ -127,6 +127,38 @@ class OurCast final : public Cast {
   std::vector<Hop> hops_;
 };
 
+template <int Side>
+struct Player {
+  struct Ball {
+    std::uint32_t left;
+    dc::Address<Player<1 - Side>> from;
+  };
+  using Messages = dc::Messages<Ball>;
+  std::uint64_t total = 0;
+
+  void on(Ball m, dc::Context<Player>& context) {
+    total += m.left;
+    if (m.left > 1) context.tell(m.from, typename Player<1 - Side>::Ball{m.left - 1, context.self()});
+  }
+};
+
+class RallyCast final : public Cast {
+ public:
+  RallyCast(const dc::Device& device, const Load& load) : count_(load.count), system_(device) {}
+
+  void run() override {
+    first_.tell(0, Player<0>::Ball{count_, second_.address(0)});
+    system_.drain();
+  }
+  std::vector<std::uint64_t> totals() override { return {first_.state(0).total, second_.state(0).total}; }
+
+ private:
+  std::uint32_t count_;
+  dc::ActorSystem system_;
+  dc::Actors<Player<0>> first_ = system_.spawn<Player<0>>(1);
+  dc::Actors<Player<1>> second_ = system_.spawn<Player<1>>(1);
+};
+
 class LaunchingCast final : public Cast {
  public:
   LaunchingCast(dc::Device device, const Load& load) : device_(std::move(device)), load_(load), totals_(load.actors) {}
@@ -134,7 +166,7 @@ class LaunchingCast final : public Cast {
   void run() override {
     const auto add = [&](std::uint32_t actor, std::uint64_t value) {
       device_.for_each(1, [totals = totals_, actor, value](int) { totals[actor] += value; });
-      if (load_.shape == Shape::ring || load_.shape == Shape::ask) device_.wait();
+      if (load_.shape == Shape::ring || load_.shape == Shape::rally || load_.shape == Shape::ask) device_.wait();
     };
     play(load_, add);
     device_.wait();
@@ -151,6 +183,7 @@ class LaunchingCast final : public Cast {
 }  // namespace
 
 std::unique_ptr<Cast> our_cast(const dc::Device& device, const Load& load) {
+  if (load.shape == Shape::rally) return std::make_unique<RallyCast>(device, load);
   if (load.shape == Shape::banking || load.shape == Shape::ask) return std::make_unique<OurCast<Account>>(device, load);
   return std::make_unique<OurCast<Node>>(device, load);
 }

@@ -13,6 +13,7 @@ void play(const Load& load, const std::function<void(std::uint32_t, std::uint64_
     if (load.shape == Shape::big) add(first, 1);
     for (std::uint32_t i = 0, left = load.count; left != 0; ++i, --left) {
       switch (load.shape) {
+        case Shape::rally:
         case Shape::ring: add(i % load.live, left); break;
         case Shape::counting: add(1, mix(i)); break;
         case Shape::fork_join: add(i % load.actors, mix(i)); break;

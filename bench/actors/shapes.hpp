@@ -1,4 +1,4 @@
-// The shapes of traffic that each actor runtime is timed on. The first six are those of the Savina suite.
+// The shapes of traffic that each actor runtime is timed on. Those up to `banking` are from the Savina suite.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,7 @@ namespace bench::actors {
 
 enum class Shape : std::uint8_t {
   ring,       ///< One token goes from each actor to the next. With two actors it is ping-pong.
+  rally,      ///< Ping-pong between two actors of different types.
   counting,   ///< Actor 0 sends all the messages to actor 1, from one handler.
   fork_join,  ///< The host sends each message by itself, to each actor in turn.
   big,        ///< Each actor pings a random other, and then another once it has the pong.

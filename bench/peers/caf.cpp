@@ -42,6 +42,7 @@ class CafCast final : public Cast {
   void run() override {
     const uint32_t count = load_.count;
     switch (load_.shape) {
+      case Shape::rally:
       case Shape::ring: return until(1, [&] { caf::anon_send(actors_[0], Token::value, count); });
       case Shape::counting: return until(1, [&] { caf::anon_send(actors_[0], Produce::value, count); });
       case Shape::big:
@@ -84,6 +85,7 @@ class CafCast final : public Cast {
     std::uint64_t& total = totals_[id].value;
     const auto flush = [this](Flush) { finish(); };
     switch (load_.shape) {
+      case Shape::rally:
       case Shape::ring:
         return {[=, &total](Token, uint32_t left) {
                   total += left;

@@ -184,7 +184,14 @@ void MailStore::unseal_if_over(const std::function<bool(std::uint32_t)>& is_runn
 }
 
 void MailStore::close_gaps(std::uint32_t number) {
+  const Queue& queue = (*this)[number];
+  bool has_gap = false;
+  open<HostAccess::read>(queue, queue.head, queue.size(), [&](std::span<const Word> part) {
+    for (std::size_t at = 0; at < part.size(); at += queue.words) has_gap |= Header{part[at]}.kind() == 0;
+  });
+  if (!has_gap) return;
   std::vector<Word> kept;
+  kept.reserve(std::size_t{queue.size()} * queue.words);
   pop_while(number,
             [&](std::span<const Word> slot) { return kept.insert(kept.end(), slot.begin(), slot.end()), true; });
   push_front(number, kept);

@@ -67,7 +67,7 @@ std::size_t Mailbox::admit(std::size_t count, bool needs_ticket, Patience patien
   std::size_t done = 0;
   do {
     std::unique_lock lock(lock_);
-    if (closed_) throw Error(*closed_);
+    if (closed_) throw unshared(*closed_);
     const std::size_t part = room(count - done, needs_ticket, patience);
     if (part != 0) {
       const std::size_t taken = accept(done, part);
@@ -255,7 +255,7 @@ bool Mailbox::is_closed() const {
 
 void Mailbox::throw_if_closed() const {
   const std::lock_guard lock(lock_);
-  if (closed_) throw Error(*closed_);
+  if (closed_) throw unshared(*closed_);
 }
 
 void Mailbox::close(const Error& why) {

@@ -90,7 +90,7 @@ bool Reply::wait(Duration timeout) {
 
 const std::byte* Reply::answers() {
   wait(forever);
-  if (error_) throw Error(*error_);
+  if (error_) throw unshared(*error_);
   return answers_.data();
 }
 

@@ -16,6 +16,11 @@
 
 namespace dc::actor {
 
+/// A plain copy would share its text, by a count that ThreadSanitizer cannot see and so reports as a race.
+inline Error unshared(const Error& error) {
+  return {error.kind(), error.what(), {error.device(), error.kernel(), error.driver_code()}};
+}
+
 struct Answer {
   Header header;
   const void* bytes;

@@ -183,10 +183,4 @@ void System::tell_of_failure(const Asker& asker, const AskFailed& failure) {
   family.holds.wake(asker.actor, Mail{Priority::normal, slot});
 }
 
-void System::overflow(std::uint32_t full, std::uint32_t source) {
-  overflowed_.emplace(full, source);
-  has_unseen_overflow_ = true;
-  has_news = true;
-}
-
 }  // namespace dc::actor

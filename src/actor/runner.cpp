@@ -18,6 +18,7 @@ namespace {
 // A turn should last long enough to hide the cost of starting it, and no longer, since the host's mail waits for it.
 constexpr std::uint32_t cpu_quota = 1U << 14U;
 constexpr std::uint32_t gpu_quota = 1U << 12U;
+constexpr double work_to_start_a_turn = 8;
 
 /// A grid barrier costs a lone GPU thread a few messages' time, and a launch many.
 constexpr std::uint32_t least_resident_round = 64;
@@ -206,9 +207,14 @@ bool Runner::prefers_round(std::uint32_t messages) {
   return is_faster != is_trial;
 }
 
-void Runner::take_turn() {
+double Runner::take_turn() {
+  const std::uint32_t work_before = control().work;
+  is_light() ? take_turn_alone() : take_best_turn();
+  return runs_directly(site_.device) ? (control().work - work_before + work_to_start_a_turn) / double{cpu_quota} : 1;
+}
+
+void Runner::take_best_turn() {
   Control& state = control();
-  if (is_light()) return take_turn_alone();
   const std::uint32_t work_before = state.work;
   const std::uint32_t handled_before = state.handled;
   const std::uint32_t window_before = state.window;

@@ -33,7 +33,8 @@ class Runner {
   /// Whether there is too little mail for a round.
   [[nodiscard]] bool is_light() { return pick(queues()).count < control().least_round; }
 
-  void take_turn();
+  /// Returns about what share of a full turn's time it took.
+  double take_turn();
   void take_turn_alone();
 
   // Around a turn that is launched elsewhere.
@@ -49,6 +50,7 @@ class Runner {
   };
 
   [[nodiscard]] Queue* queues() { return store_.queues_of(number_of(control().family)); }
+  void take_best_turn();
   bool prefers_round(std::uint32_t messages);
   void run_shards();
   void run_chains();

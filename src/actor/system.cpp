@@ -117,7 +117,7 @@ Time System::step() {
 bool System::advance(std::uint64_t drain) {
   if (residency_ && residency_->family() != nullptr && tend_resident(drain)) return true;
   const bool has_held_back = see_to_queues(drain);
-  const bool has_run = take_turn();
+  const bool has_run = take_turns();
   if (residency_ && residency_->family() != nullptr) return true;
 
   const auto has_work = [&](Family& family) {
@@ -125,7 +125,7 @@ bool System::advance(std::uint64_t drain) {
   };
   if (may_be_deadlocked_) look_for_deadlocks(std::ranges::any_of(families, has_work));
   if (has_run && store_->is_large()) shrink_time_ = step_time_ + idle_before_shrinking;
-  if (std::ranges::any_of(families, has_work)) return true;
+  if (!overflowed_.empty() || std::ranges::any_of(families, has_work)) return true;
   note_rest(drain);
   if (shrink_time_ <= step_time_) store_->shrink(), shrink_time_ = never;
   return has_held_back;
@@ -172,13 +172,14 @@ bool System::see_to_queues(std::uint64_t drain) {
     if (family.needs_settling()) family.settle();
   }
   store_->unseal_if_over([this](std::uint32_t number) { return !families[number - 1].is_paused; });
+  if (!overflowed_.empty()) has_unseen_overflow_ = has_news = true;
   for (const auto& [full, source] : std::exchange(overflowed_, {})) store_->seal_for_storm(full, source);
   return has_held_back;
 }
 
 /// A sender that is faster than the handlers would keep the system from ever coming to rest, and a drain from ending.
 bool System::holds_back(Family& family, std::uint64_t drain) {
-  if (drain == drains_done_ || family.has_posts) return false;
+  if (drain == drains_done_ || drainers_ == 0 || family.has_posts) return false;
   if (family.admitted_for != drain) return family.mailbox.was_full = false;
   if (!family.mailbox.was_full) return false;
   std::uint64_t backlog = 0;
@@ -193,22 +194,32 @@ bool System::is_runnable(Family& family) {
   return !is_paused && !family.is_paused && !family.is_stopped && store_->backlog(family.number) != 0;
 }
 
-/// Returns whether a family had mail.
-bool System::take_turn() {
+Family* System::next_runnable() {
   for (std::size_t tried = 0; tried < families.size(); ++tried) {
     if (++next_family_ >= families.size()) next_family_ = 0;
-    Family& family = families[next_family_];
-    if (!is_runnable(family)) continue;
-    const auto is_rival = [&](Family& other) { return &other != &family && is_runnable(other); };
-    if (residency_ && !may_be_deadlocked_ && family.runner.is_light() && std::ranges::none_of(families, is_rival)) {
-      residency_->begin(family);
-    } else {
-      family.runner.take_turn();
-      finish_turn(family);
-    }
+    if (is_runnable(families[next_family_])) return &families[next_family_];
+  }
+  return nullptr;
+}
+
+/// Returns whether a family had mail.
+bool System::take_turns() {
+  Family* family = next_runnable();
+  if (family == nullptr) return false;
+  const auto is_rival = [&](Family& other) { return &other != family && is_runnable(other); };
+  if (residency_ && !may_be_deadlocked_ && family->runner.is_light() && std::ranges::none_of(families, is_rival)) {
+    residency_->begin(*family);
     return true;
   }
-  return false;
+  // Short turns that leave the host nothing to do follow each other directly.
+  for (double spent = family->runner.take_turn(); spent < 1; spent += family->runner.take_turn()) {
+    Family* const next =
+        (*store_)[report_queue].tail == 0 && family->runner.control().blocked == 0 ? next_runnable() : nullptr;
+    if (next == nullptr) break;
+    family = next;
+  }
+  finish_turn(*family);
+  return true;
 }
 
 void System::finish_turn(Family& family) {
@@ -283,6 +294,9 @@ bool System::drain(Duration timeout) {
     if (!is_open_) return true;
     engine.signal();
     const auto is_over = [&] { return drains_done_ >= drain || has_unseen_overflow_ || is_closed; };
+    ++drainers_;
+    const std::unique_ptr<std::atomic<int>, void (*)(std::atomic<int>*)> leave(&drainers_,
+                                                                               [](auto* count) { --*count; });
     if (!engine.wait(is_over, deadline)) return false;
     if (has_unseen_overflow_.exchange(false)) {
       throw Error(ErrorKind::out_of_memory,
@@ -293,7 +307,7 @@ bool System::drain(Duration timeout) {
                   {.device = site_->device.id});
     }
     if (const std::lock_guard lock(errors_); is_closed && closed_by_->kind() != ErrorKind::stopped)
-      throw Error(*closed_by_);
+      throw unshared(*closed_by_);
     if (const Family* family = paused_with_mail_; family != nullptr && !is_closed) {
       throw Error(ErrorKind::conflict,
                   fmt::format("cannot drain: '{}' is paused with {} messages queued; resume it first",
@@ -356,7 +370,7 @@ void System::shut_down() {
 
 void System::throw_closed() const {
   const std::lock_guard lock(errors_);
-  throw Error(*closed_by_);
+  throw unshared(*closed_by_);
 }
 
 void System::throw_if_closed() const {

@@ -102,7 +102,8 @@ class System : public std::enable_shared_from_this<System> {
   void end_residency();
   bool see_to_queues(std::uint64_t drain);
   bool holds_back(Family& family, std::uint64_t drain);
-  bool take_turn();
+  Family* next_runnable();
+  bool take_turns();
   void finish_turn(Family& family);
   [[nodiscard]] bool is_runnable(Family& family);
   void look_for_deadlocks(bool is_busy);
@@ -121,7 +122,7 @@ class System : public std::enable_shared_from_this<System> {
   void read_timer(ReportHead head, std::span<const Word> body);
   void output(std::uint32_t inbox, const MessageType& type, const void* message);
   /// Something was refused for the memory cap: a message for the queue `full`, by a handler of the queue `source`.
-  void overflow(std::uint32_t full, std::uint32_t source);
+  void overflow(std::uint32_t full, std::uint32_t source) { overflowed_.emplace(full, source); }
   void overflow_on_host() { overflow(report_queue, report_queue); }
 
   Device device_;
@@ -149,6 +150,7 @@ class System : public std::enable_shared_from_this<System> {
   // A drain takes the next number, and is over once the system has been at rest with all its mail admitted.
   std::atomic<std::uint64_t> drains_asked_{0};
   std::atomic<std::uint64_t> drains_done_{0};
+  std::atomic<int> drainers_{0};
   std::uint64_t least_backlog_ = UINT64_MAX;
   Time backlog_fell_{};
 

@@ -26,6 +26,7 @@ TEST_P(Mailbox, AnAskSeesTheTellsBeforeIt) {
   EXPECT_THAT(counts(probes), ElementsAre(3, 3, 0, 0, 0));
   probes.ask(2, Token{0}).get();
   EXPECT_EQ(probes.ask(2, Total{}).get(), 1);
+  EXPECT_THAT(error_of(dc::ErrorKind::invalid_argument, [] { dc::Future<int>().get(); }), HasSubstr("is empty"));
 }
 
 TEST_P(Mailbox, ActorsStartValueInitialisedOrFromARange) {

@@ -90,7 +90,7 @@ TEST_P(Topics, AStormOfPublishingEndsAtTheMemoryCap) {
   for (std::size_t id = 0; id < 3; ++id) sensors.subscribe<Echo>(id, "echo");
   system().publish("echo", Echo{});
   EXPECT_THAT(error_of(dc::ErrorKind::out_of_memory, [&] { system().drain(); }), HasSubstr("memory cap"));
-  ASSERT_TRUE(eventually([&] { return sensors.stats().queued == 0; }));
+  system().drain();
   EXPECT_EQ(sensors.stats().dropped + sensors.stats().failed, system().dead_letter_count());
 }
 

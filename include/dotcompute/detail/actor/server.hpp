@@ -146,7 +146,7 @@ class Server {
     const std::uint32_t blocked = outbox.roll_back();
     pool_.roll_back();
     // Only a spent budget says how long it ran.
-    work += control().quota / (caught.extent == detail::Caught::out_of_steps ? 1 : 256);
+    if (blocked == 0) work += control().quota / (caught.extent == detail::Caught::out_of_steps ? 1 : 256);
     if (blocked != 0 && !is_final(blocked)) return wait_for_host(blocked);
     head.report = Report::failed;
     head.blocked = static_cast<std::uint16_t>(blocked);

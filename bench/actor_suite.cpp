@@ -108,7 +108,7 @@ std::optional<Score> time_caf(const Case& each, std::size_t threads, actors::Sch
   close(ends[0]);
   int status = 0;
   waitpid(child, &status, 0);
-  if (!has_score && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM))
+  if (!has_score && (!WIFSIGNALED(status) || WTERMSIG(status) != SIGALRM))
     throw std::runtime_error("the CAF peer failed");
   return has_score ? std::optional(score) : std::nullopt;
 }

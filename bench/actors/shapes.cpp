@@ -35,7 +35,8 @@ void time_asks(const Load& load, Cast& cast, const std::function<std::uint64_t(s
   std::uint64_t expected = ask(0);
   std::uint32_t i = 0;
   const std::function<void()> next = [&] {
-    if (ask(i) != (expected += i)) throw std::runtime_error("an ask got a wrong answer");
+    expected += i;
+    if (ask(i) != expected) throw std::runtime_error("an ask got a wrong answer");
   };
   for (; i < load.count; ++i) cast.ask_seconds[i] = seconds_of(next);
 }

@@ -165,52 +165,79 @@ void Family::admit() {
 void Family::settle() {
   if (is_stopped) return bury_queued();
   if (restarts_all_ || !restarts_.empty()) carry_out_restarts();
-  if (holds.has_changes()) {
-    runner.control().has_holds = 1;
-    holds.apply(system.store(), number, holds_on_device_,
-                [&](const Mail& mail) { refuse(mail.slot, Cause::stopped, {"the actor has stopped"}); });
-  }
   if (mailbox.has_excess()) drop_oldest(mailbox.take_excess());
+  if (!holds.has_changes()) return;
+  runner.control().has_holds = 1;
+  std::vector<std::uint32_t> stopped = holds.apply(system.store(), number, holds_on_device_, [&](const Mail& mail) {
+    refuse(mail.slot, Cause::stopped, {"the actor has stopped"});
+  });
+  if (!blueprint.rents_blocks) return;
+  // One that gets mail is reported again.
+  std::erase_if(stopped, [&](std::uint32_t actor) { return !stopped_.try_emplace(actor, 0).second; });
+  if (stopped.empty()) return;
+  std::ranges::sort(stopped);
+  free_blocks_of(
+      [&](std::uint32_t actor) { return std::ranges::binary_search(stopped, actor) && ++stopped_[actor] != 0; });
 }
 
 void Family::carry_out_restarts() {
   std::ranges::sort(restarts_);
   const std::size_t bytes = blueprint.state_bytes;
+  const auto reset = [&](std::uint32_t actor, std::span<std::byte> state) {
+    std::memcpy(state.data(), &first_states_[first_states_.size() == bytes ? 0 : actor * bytes], bytes);
+  };
   if (restarts_all_) {
-    reset_states(first_states_);
-  } else {
-    states.patch(restarts_, bytes, [&](std::uint32_t actor, std::span<std::byte> state) {
-      std::memcpy(state.data(), &first_states_[first_states_.size() == bytes ? 0 : actor * bytes], bytes);
-    });
-  }
-  Control& control = runner.control();
-  if (control.end_free - control.first_free != block_info_.size()) {
-    block_info_.open<HostAccess::write>(0, block_info_.size(), [&](std::span<BlockInfo> blocks) {
-      free_blocks_.open<HostAccess::write>(0, free_blocks_.size(), [&](std::span<std::uint32_t> ring) {
-        for (std::uint32_t index = 0; index < blocks.size(); ++index) {
-          BlockInfo& block = blocks[index];
-          if (block.owner == 0 || !(restarts_all_ || std::ranges::binary_search(restarts_, block.owner - 1))) continue;
-          block = {.generation = next_generation(block.generation)};
-          ring[control.end_free++ % ring.size()] = index;
+    holds_on_device_.open<HostAccess::read>(0, count, [&](std::span<const Hold> hold) {
+      states.open<HostAccess::write>(0, states.size(), [&](std::span<std::byte> all) {
+        for (std::uint32_t actor = 0; actor < count; ++actor) {
+          if (hold[actor] != Hold::stopped) reset(actor, all.subspan(actor * bytes, bytes));
         }
       });
     });
+  } else {
+    states.patch(restarts_, bytes, reset);
   }
+  free_blocks_of([&](std::uint32_t actor) { return restarts_all_ || std::ranges::binary_search(restarts_, actor); });
   restarts_.clear();
   restarts_all_ = false;
 }
 
+void Family::free_blocks_of(const std::function<bool(std::uint32_t)>& is_chosen) {
+  Control& control = runner.control();
+  if (control.end_free - control.first_free == block_info_.size()) return;
+  block_info_.open<HostAccess::write>(0, block_info_.size(), [&](std::span<BlockInfo> blocks) {
+    free_blocks_.open<HostAccess::write>(0, free_blocks_.size(), [&](std::span<std::uint32_t> ring) {
+      for (std::uint32_t index = 0; index < blocks.size(); ++index) {
+        BlockInfo& block = blocks[index];
+        if (block.owner == 0 || !is_chosen(block.owner - 1)) continue;
+        block = {.generation = next_generation(block.generation)};
+        ring[control.end_free++ % ring.size()] = index;
+      }
+    });
+  });
+}
+
 void Family::drop_oldest(std::size_t excess) {
   const Reason reason{"the ask was dropped to make way for newer mail"};
-  for (std::uint32_t priority = priority_count; priority-- > 0 && excess != 0;) {
-    system.store().pop_while(queue_of(number, static_cast<Priority>(priority)), [&](std::span<const Word> slot) {
-      // An actor on hold could never go on without these.
+  const auto drop = [&](const Mail& mail) {
+    bury(mail.slot, Cause::dropped, {options.name, mail.header().actor(), {}, {}, reason, {}});
+  };
+  for (const Priority priority : {Priority::low, Priority::normal, Priority::high, Priority::urgent}) {
+    if (excess != 0) excess -= holds.drop_oldest(priority, excess, drop);
+    if (excess == 0) return;
+    // An actor on hold could never go on without these.
+    std::vector<Word> needed;
+    system.store().pop_while(queue_of(number, priority), [&](std::span<const Word> slot) {
+      if (excess == 0) return false;
       const Header header{slot[0]};
-      if (excess == 0 || header.is_returned() || header.errand() == Errand::wake) return false;
-      bury(slot, Cause::dropped, {options.name, header.actor(), {}, {}, reason, {}});
-      --excess;
+      if (header.is_returned() || header.errand() == Errand::wake) {
+        needed.insert(needed.end(), slot.begin(), slot.end());
+      } else {
+        drop({priority, slot}), --excess;
+      }
       return true;
     });
+    system.store().push_front(queue_of(number, priority), needed);
   }
 }
 
@@ -225,6 +252,9 @@ void Family::bury_queued() {
 
 std::vector<StopReport::Leak> Family::unreturned_blocks() const {
   std::map<std::size_t, std::size_t> by_actor;
+  for (const auto& [actor, blocks] : stopped_) {
+    if (blocks != 0) by_actor[actor] = blocks;
+  }
   block_info_.open<HostAccess::read>(0, block_info_.size(), [&](std::span<const BlockInfo> blocks) {
     for (const BlockInfo& block : blocks) {
       if (block.owner != 0) ++by_actor[block.owner - 1];

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <unordered_map>
@@ -58,7 +59,8 @@ struct Family {
   Holds holds;
   DeviceArray<std::byte> states;
   std::unordered_map<std::uint32_t, Restarts> recent_restarts;
-  std::size_t backoffs = 0;  ///< Messages that wait to be tried again.
+  std::size_t backoffs = 0;     ///< Messages that wait to be tried again.
+  bool refuses_timers = false;  ///< Those that handlers set, since they reached the memory cap.
   bool is_paused = false;
   bool is_stopped = false;
   bool has_posts = false;          ///< Some of the staged mail is not from a host thread.
@@ -71,6 +73,7 @@ struct Family {
   void set_up_pool();
   void reset_states(std::span<const std::byte> first_states) const;
   void carry_out_restarts();
+  void free_blocks_of(const std::function<bool(std::uint32_t actor)>& is_chosen);
   void drop_oldest(std::size_t excess);
   void bury_queued();
 
@@ -80,6 +83,7 @@ struct Family {
   std::vector<std::byte> first_states_;  ///< Only with a supervisor.
   std::vector<std::uint32_t> restarts_;
   bool restarts_all_ = false;
+  std::unordered_map<std::uint32_t, std::size_t> stopped_;  ///< Of a family with a pool: the blocks that each left.
   Staged spare_;
 };
 

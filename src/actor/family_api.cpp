@@ -20,7 +20,7 @@ void complete(FamilyOptions& options, std::size_t count, const System& system) {
   const auto require = [&](bool holds, ErrorKind kind, const std::string& problem) {
     if (!holds) throw Error(kind, fmt::format("cannot spawn '{}': {}", options.name, problem));
   };
-  const auto is_taken = [&](const Family& other) { return other.options.name == options.name; };
+  const auto is_taken = [&](const Family& other) { return other.options.name == options.name && !other.is_stopped; };
   for (std::size_t number = system.families.size() + 1; options.name.empty(); ++number) {
     options.name = fmt::format("family {}", number);
     if (std::ranges::any_of(system.families, is_taken)) options.name.clear();
@@ -103,7 +103,9 @@ void tell_on_device(Family& family, std::size_t count, Priority priority,
   });
 }
 
-std::uint64_t tell_later(Family& family, const Batch& batch, Duration delay, Duration period) {
+std::uint64_t tell_later(Family& family, const Batch& batch, Duration delay, Repeat repeat) {
+  if (repeat == Repeat::always && delay <= Duration::zero())
+    throw Error(ErrorKind::invalid_argument, "tell_every needs a period that is more than 0");
   family.system.throw_if_closed();
   family.mailbox.throw_if_closed();
   auto send = [&family, priority = batch.priority, header = Header::of(batch.ids[0], batch.kind),
@@ -111,7 +113,8 @@ std::uint64_t tell_later(Family& family, const Batch& batch, Duration delay, Dur
     family.system.post(family, priority, header, message.data());
     return !family.is_stopped;
   };
-  const std::uint64_t timer = family.system.timers.add(from_now(delay), std::move(send), period);
+  const std::uint64_t timer =
+      family.system.timers.add(from_now(delay), std::move(send), repeat == Repeat::always ? delay : Duration::zero());
   family.system.engine.signal();
   return timer;
 }
@@ -145,7 +148,7 @@ void set_paused(Family& family, bool paused) {
 
 StopReport stop(Family& family) {
   const System::Between between(family.system);
-  return family.system.stop(std::array{&family}).front();
+  return System::stop(std::array{&family}).front();
 }
 
 }  // namespace dc::actor

@@ -1,5 +1,6 @@
 #include "actor/holds.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -36,6 +37,7 @@ void Holds::keep(Mail mail, Hold hold) {
     held.is_woken = true;
     held.first.push_back(mail);
   } else {
+    mail.arrival = header.is_returned() ? 0 : ++arrivals_;
     (header.is_returned() ? held.bounced : held.mail).push_back(mail);
   }
 }
@@ -52,12 +54,13 @@ void Holds::end_backoff(std::uint32_t actor) {
 
 void Holds::stop(std::uint32_t actor) { touch(actor).is_stopped = true; }
 
-void Holds::apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold>& on_device,
-                  const std::function<void(const Mail&)>& bury) {
+std::vector<std::uint32_t> Holds::apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold>& on_device,
+                                        const std::function<void(const Mail&)>& bury) {
   std::array<std::vector<Word>, priority_count> returning;
   const auto give_back = [&](Held& held, MailList& from) {
-    const auto [priority, slot] = from[0];
-    std::vector<Word>& slots = returning[queue_of(0, priority)];
+    const Mail mail = from[0];
+    const auto slot = mail.slot;
+    std::vector<Word>& slots = returning[queue_of(0, mail.priority)];
     slots.push_back((slot[0] & ~Header::returned_bit) | (held.hold == Hold::backlog ? Header::returned_bit : 0));
     slots.insert(slots.end(), slot.begin() + 1, slot.end());
     from.pop_front();
@@ -66,6 +69,7 @@ void Holds::apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold
   std::vector<std::uint32_t> actors;
   std::vector<Hold> holds;
   std::vector<Held> stopped;
+  std::vector<std::uint32_t> stopped_actors;
 
   for (const std::uint32_t actor : std::exchange(changed_, {})) {
     Held& held = held_.at(actor);
@@ -84,7 +88,7 @@ void Holds::apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold
     }
     actors.push_back(actor);
     holds.push_back(held.hold);
-    if (held.is_stopped) stopped.push_back(std::move(held));
+    if (held.is_stopped) stopped.push_back(std::move(held)), stopped_actors.push_back(actor);
     if (holds.back() != Hold::backlog) held_.erase(actor);
   }
 
@@ -95,7 +99,35 @@ void Holds::apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold
       store.push_front(queue_of(number, static_cast<Priority>(priority)), returning[priority]);
   }
   // This may wake others, and so comes last.
-  for (Held& held : stopped) bury_mail(held, bury);
+  for (const Held& held : stopped) bury_mail(held, bury);
+  return stopped_actors;
+}
+
+std::size_t Holds::drop_oldest(Priority priority, std::size_t most, const std::function<void(const Mail&)>& bury) {
+  const auto for_each_list = [&](const auto& visit) {
+    for (auto& [actor, held] : held_) visit(held.bounced), visit(held.mail);
+  };
+  std::vector<std::uint64_t> arrivals;
+  for_each_list([&](const MailList& list) {
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      if (list[i].priority == priority) arrivals.push_back(list[i].arrival);
+    }
+  });
+  most = std::min(most, arrivals.size());
+  if (most == 0) return 0;
+  const auto last = arrivals.begin() + static_cast<std::ptrdiff_t>(most - 1);
+  std::ranges::nth_element(arrivals, last);
+
+  MailList dropped;
+  for_each_list([&](MailList& list) {
+    list.erase_if([&](const Mail& mail) {
+      if (mail.priority != priority || mail.arrival > *last || dropped.size() == most) return false;
+      return dropped.push_back(mail), true;
+    });
+  });
+  // This may wake others, and so comes last.
+  for (std::size_t i = 0; i < dropped.size(); ++i) bury(dropped[i]);
+  return dropped.size();
 }
 
 void Holds::bury_all(const std::function<void(const Mail&)>& bury) {

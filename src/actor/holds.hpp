@@ -50,9 +50,11 @@ class Holds {
   /// About what it takes, over the mail itself.
   [[nodiscard]] std::size_t overhead_bytes() const { return held_.size() * 2 * sizeof(Held); }
 
-  /// Between turns: returns what can be, and gives the mail of actors that have stopped to `bury`.
-  void apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold>& on_device,
-             const std::function<void(const Mail&)>& bury);
+  /// Between turns: returns what can be, and gives the mail of actors that have stopped to `bury`. Lists those actors.
+  std::vector<std::uint32_t> apply(MailStore& store, std::uint32_t number, const DeviceArray<Hold>& on_device,
+                                   const std::function<void(const Mail&)>& bury);
+  /// Gives up to `most` of one priority to `bury`, and says how many.
+  std::size_t drop_oldest(Priority priority, std::size_t most, const std::function<void(const Mail&)>& bury);
   /// Empties it.
   void bury_all(const std::function<void(const Mail&)>& bury);
 
@@ -61,6 +63,7 @@ class Holds {
 
   std::unordered_map<std::uint32_t, Held> held_;
   std::vector<std::uint32_t> changed_;
+  std::uint64_t arrivals_ = 0;
 };
 
 }  // namespace dc::actor

@@ -160,14 +160,18 @@ void MailStore::seal_for_storm(std::uint32_t full, std::uint32_t source) {
   // With little in it, the cause was one handler that sent without end, and that has been rolled back.
   if (full == report_queue || (*this)[full].size() <= capacity(full) / 4) return;
   for (std::uint32_t number = 0; number < extras_.size(); ++number) {
-    Queue& queue = (*this)[number];
-    const bool is_suspect = number == full || number == source || Word{queue.size()} * queue.words > cap_words_ / 16;
-    if (!is_suspect || is_sealed(number)) continue;
-    extras_[number].sealed_until = queue.tail;
-    queue.room = 0;
-    queue.is_fixed = true;
-    sealed_.push_back(number);
+    const Queue& queue = (*this)[number];
+    if (number == full || number == source || Word{queue.size()} * queue.words > cap_words_ / 16) seal(number);
   }
+}
+
+void MailStore::seal(std::uint32_t number) {
+  if (is_sealed(number)) return;
+  Queue& queue = (*this)[number];
+  extras_[number].sealed_until = queue.tail;
+  queue.room = 0;
+  queue.is_fixed = true;
+  sealed_.push_back(number);
 }
 
 void MailStore::unseal_if_over(const std::function<bool(std::uint32_t)>& is_running) {

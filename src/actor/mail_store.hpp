@@ -32,12 +32,12 @@ class MailStore {
   // The host's own mail has been through flow control, so it may take a queue past the cap.
   void make_room(std::uint32_t queue, std::size_t slots);
   /// Counts in `slots` that have been written after the tail.
-  void extend(std::uint32_t queue, std::size_t slots);
-  void push_back(std::uint32_t queue, std::span<const Word> slots);
-  void push_front(std::uint32_t queue, std::span<const Word> slots);
+  void extend(std::uint32_t number, std::size_t slots);
+  void push_back(std::uint32_t number, std::span<const Word> slots);
+  void push_front(std::uint32_t number, std::span<const Word> slots);
 
   /// Removes messages from the head for as long as `take` accepts them.
-  void pop_while(std::uint32_t queue, const std::function<bool(std::span<const Word>)>& take);
+  void pop_while(std::uint32_t number, const std::function<bool(std::span<const Word>)>& take);
 
   /// Calls `visit` with the slots from `position` on, in one piece or two.
   template <HostAccess Access, class Visit>
@@ -53,6 +53,7 @@ class MailStore {
   /// If a storm is what filled a queue, seals it, the one that fed it and any other large one. Handlers that send to
   /// those fail until all the mail that they have now is gone, which ends the storm.
   void seal_for_storm(std::uint32_t full, std::uint32_t source);
+  void seal(std::uint32_t number);
   /// It does not wait for a family whose number fails `is_running`.
   void unseal_if_over(const std::function<bool(std::uint32_t)>& is_running);
   [[nodiscard]] bool is_sealed(std::uint32_t queue) const { return extras_[queue].sealed_until.has_value(); }
@@ -83,9 +84,9 @@ class MailStore {
   void write(const Queue& queue, std::uint32_t position, std::span<const Word> slots) const;
   void resize(std::uint32_t queue, std::size_t capacity);
   /// Gives a queue the next part of the heap, and brings its mail from `source`.
-  void place(std::uint32_t queue, const DeviceArray<Word>& source);
+  void place(std::uint32_t number, const DeviceArray<Word>& source);
   void renew_heap();
-  void close_gaps(std::uint32_t queue);
+  void close_gaps(std::uint32_t number);
 
   const DeviceInfo& device_;
   Word cap_words_;

@@ -98,7 +98,7 @@ class Mailbox {
   std::uint32_t issue(Ticket ticket);
   void stage(const Batch& batch, std::size_t first, std::size_t count, const std::shared_ptr<Reply>& reply);
   void add(const Counts& more);
-  std::shared_ptr<Reply> redeem(std::uint32_t ticket, std::size_t count);
+  std::shared_ptr<Reply> redeem(std::uint32_t number, std::size_t count);
 
   /// Returns false at the deadline, and throws at the `send_timeout`.
   bool wait_for_room(bool needs_ticket, Time deadline, std::size_t sent, std::size_t count);

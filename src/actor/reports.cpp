@@ -15,6 +15,7 @@ using Cause = AskFailed::Cause;
 constexpr std::string_view no_room = "the system's mail has reached its memory cap";
 /// About what the host's tables take for a timer.
 constexpr std::size_t timer_bytes = 192;
+constexpr Duration longest_storm_delay = std::chrono::seconds(10);
 
 /// Removes a `T` from the front.
 template <class T>
@@ -126,8 +127,15 @@ void System::read_timer(ReportHead head, std::span<const Word> body) {
   const Duration delay(take<Duration::rep>(body));
   Family& family = families.at(take<Word>(body) - 1);
   const std::size_t bytes = timer_bytes + body.size_bytes();
-  if (!has_room(bytes)) {
+  const std::uint32_t queue = queue_of(family.number, static_cast<Priority>(head.priority));
+  if (!has_room(bytes) && !family.refuses_timers) {
     overflow_on_host();
+    // If this is a storm, it ends once the timers before this one have fired and their messages are gone.
+    family.refuses_timers = true;
+    timers.add(from_now(std::min(delay, longest_storm_delay)),
+               [this, queue] { return timer_storms_.push_back(queue), false; });
+  }
+  if (family.refuses_timers || store_->is_sealed(queue)) {
     family.mailbox.count({.sent = 1});
     return family.refuse(body, Cause::dropped, {no_room});
   }

@@ -68,7 +68,7 @@ bool retry(Family& family, Holds::Held& held, Mail mail) {
   if (held.retries >= options.retries || held.is_stopped || family.is_stopped) return held.retries = 0, false;
   Duration delay = std::min(options.backoff, options.max_backoff);
   for (std::size_t i = 0; i < std::min<std::size_t>(held.retries, 64); ++i)
-    delay += std::min(delay, options.max_backoff - delay);
+    delay += std::min<Duration>(delay, options.max_backoff - delay);
   ++held.retries;
   held.is_backing_off = true;
   ++family.backoffs;

@@ -138,7 +138,7 @@ bool System::tend_resident(std::uint64_t drain) {
   const auto needs_queues = [&](const Family& family) {
     return family.needs_settling() || (&family != &resident && family.mailbox.has_staged());
   };
-  if (residency_->has_left() || !overflowed_.empty() || may_be_deadlocked_ ||
+  if (residency_->has_left() || !overflowed_.empty() || !timer_storms_.empty() || may_be_deadlocked_ ||
       std::ranges::any_of(families, needs_queues) ||
       (resident.mailbox.has_staged() && !resident.mailbox.take(for_port_, residency_->room()))) {
     end_residency();
@@ -174,6 +174,10 @@ bool System::see_to_queues(std::uint64_t drain) {
   store_->unseal_if_over([this](std::uint32_t number) { return !families[number - 1].is_paused; });
   if (!overflowed_.empty()) has_unseen_overflow_ = has_news = true;
   for (const auto& [full, source] : std::exchange(overflowed_, {})) store_->seal_for_storm(full, source);
+  for (const std::uint32_t queue : std::exchange(timer_storms_, {})) {
+    store_->seal(queue);
+    families[(queue / priority_count) - 1].refuses_timers = false;
+  }
   return has_held_back;
 }
 

@@ -65,7 +65,7 @@ class System : public std::enable_shared_from_this<System> {
   [[nodiscard]] MailStore& store() { return *store_; }
   [[nodiscard]] Time step_time() const { return step_time_; }
   /// Stops some families, and says what they leave.
-  std::vector<StopReport> stop(std::span<Family* const> stopping);
+  static std::vector<StopReport> stop(std::span<Family* const> stopping);
 
   /// Sends a message that a handler or a timer has caused.
   void post(Family& family, Priority priority, Header header, const void* message);
@@ -120,7 +120,7 @@ class System : public std::enable_shared_from_this<System> {
   void read_failure(Family& family, ReportHead head, std::span<const Word> body);
   void read_held(Family& family, ReportHead head, std::span<const Word> slot);
   void read_timer(ReportHead head, std::span<const Word> body);
-  void output(std::uint32_t inbox, const MessageType& type, const void* message);
+  void output(std::uint32_t index, const MessageType& type, const void* message);
   /// Something was refused for the memory cap: a message for the queue `full`, by a handler of the queue `source`.
   void overflow(std::uint32_t full, std::uint32_t source) { overflowed_.emplace(full, source); }
   void overflow_on_host() { overflow(report_queue, report_queue); }
@@ -143,6 +143,7 @@ class System : public std::enable_shared_from_this<System> {
   Time step_time_{};
   std::size_t next_family_ = 0;
   std::set<std::pair<std::uint32_t, std::uint32_t>> overflowed_;
+  std::vector<std::uint32_t> timer_storms_;  ///< Queues to seal.
   bool may_be_deadlocked_ = false;
   Time next_deadlock_search_{};
   Time shrink_time_ = never;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <mutex>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -30,7 +31,7 @@ void halt_systems_on_drivers() {
   }
 }
 
-void destroy(std::shared_ptr<System> system) noexcept {
+void destroy(const std::shared_ptr<System>& system) noexcept {
   if (!system) return;
   // A forked child has none of the threads, and `LiveSystems` keeps it from destroying them.
   if (runtime::forked()) return;
@@ -66,7 +67,7 @@ ActorSystem& ActorSystem::operator=(ActorSystem&& other) noexcept {
   return *this;
 }
 
-ActorSystem::~ActorSystem() { destroy(std::move(system_)); }
+ActorSystem::~ActorSystem() { destroy(system_); }
 
 const std::shared_ptr<System>& ActorSystem::system() const { return usable(system_), system_; }
 
@@ -75,7 +76,7 @@ Supervisor ActorSystem::supervisor(SupervisorOptions options) {
 }
 
 void ActorSystem::drain() const { system()->drain(forever); }
-bool ActorSystem::drain(std::chrono::nanoseconds timeout) const { return system()->drain(timeout); }
+bool ActorSystem::drain(Timespan timeout) const { return system()->drain(timeout); }
 
 std::vector<DeadLetter> ActorSystem::dead_letters() const { return system()->letters.read(actor::Letters::Then::keep); }
 std::vector<DeadLetter> ActorSystem::take_dead_letters() const {
@@ -98,7 +99,7 @@ std::vector<StopReport> ActorSystem::stop() const {
   system_->refuse_more({ErrorKind::stopped, "the actor system has been stopped"});
   std::vector<actor::Family*> all;
   for (actor::Family& family : system_->families) all.push_back(&family);
-  return system_->stop(all);
+  return System::stop(all);
 }
 
 std::size_t actor::publish(System& system, std::string_view topic, const MessageType& type, const void* message,
@@ -108,29 +109,33 @@ std::size_t actor::publish(System& system, std::string_view topic, const Message
   system.throw_if_closed();
   const std::vector<Subscriber> subscribers = system.topics.match(topic, type);
   std::size_t reached = 0;
+  std::optional<Error> first_error;
   std::vector<std::uint32_t> ids;
-  for (auto to = subscribers.begin(); to != subscribers.end(); ++to) {
-    if (to->family != nullptr) {
-      ids.push_back(to->index);
-      if (to + 1 != subscribers.end() && to[1].family == to->family) continue;
-      if (!to->family->mailbox.is_closed()) {
-        to->family->mailbox.send({ids, to->kind, message, type.size_bytes, 0, priority});
-        reached += ids.size();
-      }
-      ids.clear();
-    } else if (const std::shared_ptr<InboxState> inbox = system.inboxes.find(to->index)) {
-      if (!system.has_room(type.size_bytes)) {
-        throw Error(
-            ErrorKind::out_of_memory,
-            fmt::format("cannot publish on '{}': the system's mail has reached its memory cap; read its inboxes",
-                        topic));
-      }
+  const auto send = [&](const Subscriber& to) {
+    if (to.family != nullptr) {
+      if (to.family->mailbox.is_closed()) return;
+      to.family->mailbox.send({ids, to.kind, message, type.size_bytes, 0, priority});
+    } else if (const std::shared_ptr<InboxState> inbox = system.inboxes.find(to.index)) {
+      if (!system.has_room(type.size_bytes))
+        throw Error(ErrorKind::out_of_memory, "the system's mail has reached its memory cap; read its inboxes");
       inbox->push(message);
       system.engine.announce();
-      ++reached;
     }
+    reached += ids.size();
+  };
+  for (auto to = subscribers.begin(); to != subscribers.end(); ++to) {
+    ids.push_back(to->index);
+    if (to->family != nullptr && to + 1 != subscribers.end() && to[1].family == to->family) continue;
+    try {
+      send(*to);
+    } catch (const Error& error) {
+      if (!first_error) first_error = error;
+    }
+    ids.clear();
   }
-  return reached;
+  if (!first_error) return reached;
+  throw Error(first_error->kind(), fmt::format("a message on '{}' reached the {} subscribers that had room, of {}: {}",
+                                               topic, reached, subscribers.size(), first_error->what()));
 }
 
 }  // namespace dc

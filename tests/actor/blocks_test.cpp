@@ -21,7 +21,7 @@ struct Peek {
 struct Thrash {};
 
 struct Stack {
-  using Messages = dc::Messages<Push, Pop, Top, Peek, Thrash, Total>;
+  using Messages = dc::Messages<Push, Pop, Top, Peek, Thrash, Total, Quit>;
   using Blocks = dc::Blocks<Link, std::array<double, 9>>;
   using Context = dc::Context<Stack>;
   dc::Block<Link> top;
@@ -35,12 +35,13 @@ struct Stack {
     return link.value;
   }
   [[nodiscard]] dc::Block<Link> on(Top /*m*/) const { return top; }
+  static void on(Quit /*m*/, Context& context) { context.stop(); }
   static int on(Peek m, Context& context) { return context.read(m.link).value; }
   void on(Thrash /*m*/, Context& context) {
     const auto scratch = context.rent<std::array<double, 9>>();
-    context.write(scratch)[8] = 1;
+    context.write(scratch, {1, 2, 3});
     for (dc::Block<Link> at = top; at; at = context.read(at).next)
-      context.write(at).value += 100, context.write(at).value *= 2;
+      for (const int value : {100, 200}) context.write(at, {value, context.read(at).next});
     const dc::Block<Link> old = top;
     on(Pop{}, context);
     on(Push{-1}, context);
@@ -76,7 +77,10 @@ TEST_P(Blocks, AHandleIsGoodOnlyForItsRenterAndItsTime) {
   EXPECT_EQ(stacks.ask(0, Peek{link}).get(), 4);
   EXPECT_THAT(reason(1, link), HasSubstr("another actor"));
   EXPECT_THAT(reason(0, {}), HasSubstr("is empty"));
-  EXPECT_THAT(reason(0, {7, 1}), HasSubstr("out of range"));
+  EXPECT_THAT(reason(0, {7, 1, link.family}), HasSubstr("out of range"));
+  const auto others = spawn<Stack>(1, {.blocks = 1});
+  others.tell(0, Push{8});
+  EXPECT_THAT(reason(0, others.ask(0, Top{}).get()), HasSubstr("another actor"));
   stacks.tell(0, Pop{});
   stacks.tell(0, Push{5});
   EXPECT_THAT(reason(0, link), HasSubstr("after it was given back"));
@@ -108,6 +112,19 @@ TEST_P(Blocks, StoppingReportsWhatWasNotReturned) {
   const std::vector<dc::StopReport::Leak> leaks = stacks.stop().unreturned;
   ASSERT_THAT(leaks, SizeIs(2));
   EXPECT_TRUE(leaks[0].actor == 0 && leaks[0].blocks == 1 && leaks[1].actor == 2 && leaks[1].blocks == 3);
+}
+
+TEST_P(Blocks, ThoseOfAnActorThatStopsAreFreedAndReported) {
+  const auto stacks =
+      spawn<Stack>(3, {.supervisor = system().supervisor({.directive = dc::Directive::stop}), .blocks = 4});
+  stacks.tell_each(std::array{0, 1}, Push{1, 2});
+  stacks.tell(0, Quit{});
+  stacks.tell(1, Peek{});
+  system().drain();
+  stacks.ask(2, Push{1, 4}).get();
+  std::vector<std::size_t> leaks;
+  for (const dc::StopReport::Leak leak : stacks.stop().unreturned) leaks.push_back(leak.blocks);
+  EXPECT_THAT(leaks, ElementsAre(2, 2, 4));
 }
 
 TEST_P(Blocks, ARestartGivesBackThatActorsBlocks) {

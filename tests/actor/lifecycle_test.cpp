@@ -56,6 +56,7 @@ TEST_P(Lifecycle, AStoppedFamilyRefusesMail) {
   EXPECT_EQ(system().dead_letters().at(0).message<Note>().value, 8);
   EXPECT_EQ(system().dead_letter_count(), 5);
   EXPECT_EQ(probes.state(0).total, 7);
+  EXPECT_EQ(spawn<Probe>(1, {.name = "done"}).name(), "done");
 }
 
 TEST_P(Lifecycle, AnActorCanStopItself) {

@@ -7,6 +7,29 @@
 
 #include "probe.hpp"
 
+// It has external linkage, so Clang generates its code before it has seen any kernel.
+struct Task {
+  // NOLINTBEGIN(readability-*): the language's names.
+  struct promise_type {
+    Task get_return_object() { return {}; }
+    std::suspend_never initial_suspend() { return {}; }
+    std::suspend_never final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() { std::terminate(); }
+  };
+  // NOLINTEND(readability-*)
+};
+
+Task add_up(dc::Actors<Probe> probes, std::promise<std::string> outcome) {  // NOLINT(performance-*): a coroutine.
+  std::int64_t total = 0;
+  for (int i = 1; i <= 100; ++i) total = co_await probes.ask(0, Note{i});
+  try {
+    co_await probes.ask(0, Boom{});
+  } catch (const dc::Error& error) {
+    outcome.set_value(std::to_string(total) + " " + error.what());
+  }
+}
+
 namespace {
 
 RUN_IN_SETUPS(Mailbox);
@@ -170,33 +193,16 @@ TEST_P(Mailbox, ACallbackRunsOnceAndMayWait) {
   EXPECT_EQ(seen, 112);
 }
 
-struct Task {
-  // NOLINTBEGIN(readability-*): the language's names.
-  struct promise_type {
-    Task get_return_object() { return {}; }
-    std::suspend_never initial_suspend() { return {}; }
-    std::suspend_never final_suspend() noexcept { return {}; }
-    void return_void() {}
-    void unhandled_exception() { std::terminate(); }
-  };
-  // NOLINTEND(readability-*)
-};
-
-Task add_up(dc::Actors<Probe> probes, std::promise<std::string> outcome) {  // NOLINT(performance-*): a coroutine.
-  std::int64_t total = 0;
-  for (int i = 1; i <= 100; ++i) total = co_await probes.ask(0, Note{i});
-  try {
-    co_await probes.ask(0, Boom{});
-  } catch (const dc::Error& error) {
-    outcome.set_value(std::to_string(total) + " " + error.what());
-  }
-}
-
 TEST_P(Mailbox, ACoroutineAwaitsAnswersAndErrors) {
   std::promise<std::string> outcome;
   std::future<std::string> text = outcome.get_future();
   add_up(spawn<Probe>(1), std::move(outcome));
   EXPECT_THAT(text.get(), AllOf(HasSubstr("5050 "), HasSubstr("boom")));
+
+  std::atomic<std::int64_t> answer = 0;
+  [](auto probes, auto& result) -> Task { result = co_await probes.ask(0, Note{3}); }(spawn<Probe>(1), answer);
+  system().drain();
+  EXPECT_EQ(answer, 3);
 }
 
 TEST_P(Mailbox, AnAskTimesOutAndIsStillHandled) {
@@ -245,12 +251,18 @@ TEST_P(Mailbox, MailForAnInboxThatIsGoneIsADeadLetter) {
 TEST_P(Mailbox, TimersFireInOrderAndNotEarly) {
   const auto probes = spawn<Probe>(2);
   const auto start = std::chrono::steady_clock::now();
-  probes.tell_after(20ms, 0, Note{2});
+  probes.tell_after(0.02s, 0, Note{2});
   probes.tell_after(-1s, 0, Note{1});
   probes.tell_after(1h, 0, Note{9}).cancel();
   probes.tell_after(dc::forever, 0, Note{9});
+  probes.tell_after(std::chrono::years(300), 0, Note{9});
+  probes.tell_after(std::chrono::duration<double>(1e30), 0, Note{9});
+  probes.tell_every(std::chrono::seconds::max(), 0, Note{9});
+  probes.ask(1, Later{std::chrono::milliseconds::max(), 0, 9}, {.timeout = std::chrono::hours::max()}).get();
+  EXPECT_THAT(error_of(dc::ErrorKind::invalid_argument, [&] { probes.tell_every(0s, 0, Note{}); }),
+              HasSubstr("period"));
   probes.tell(1, Later{30ms, 0, 3});
-  ASSERT_TRUE(eventually([&] { return probes.stats().handled == 4; }));
+  ASSERT_TRUE(eventually([&] { return probes.stats().handled == 5; }));
   EXPECT_GE(std::chrono::steady_clock::now() - start, 30ms);
   system().drain();
   EXPECT_THAT(probes.state(0).logged(), ElementsAre(1, 2, 3));
@@ -265,6 +277,31 @@ TEST_P(Mailbox, APeriodicTimerGoesOnUntilItIsCancelled) {
   std::this_thread::sleep_for(5ms);
   system().drain();
   EXPECT_EQ(probes.state(0).total, sent);
+}
+
+struct Order {
+  int size;
+};
+struct Cancel : Order {};
+struct Amend : Order {};
+struct Picky {
+  using Messages = dc::Messages<Order, Cancel, Amend, int, long>;
+
+  static int on(Order /*m*/, dc::Context<Picky>& /*context*/) { return 1; }
+  static int on(const Cancel& /*m*/) noexcept { return 2; }
+  static int on(int /*m*/) { return 3; }
+  template <std::integral I>
+  static int on(I /*m*/, const dc::Context<Picky>& /*context*/) {
+    return 4;
+  }
+};
+
+TEST(Handlers, TheBestFitGetsTheMessageWithAContextOrWithout) {
+  dc::ActorSystem system(dc::Device::open("cpu"));
+  const auto picky = system.spawn<Picky>(1);
+  const auto chosen = [&](auto message) { return picky.ask(0, message).get(); };
+  EXPECT_THAT((std::array{chosen(Order{}), chosen(Cancel{}), chosen(Amend{}), chosen(1), chosen(1L)}),
+              ElementsAre(1, 2, 1, 3, 4));
 }
 
 struct Wide {

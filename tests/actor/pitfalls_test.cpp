@@ -43,6 +43,20 @@ TEST_P(Pitfalls, AStormBetweenTwoFamiliesEndsToo) {
   EXPECT_EQ(left.stats().failed + right.stats().failed, system().dead_letter_count());
 }
 
+TEST_P(Pitfalls, AStormOfTimersEndsToo) {
+  restart({.memory_cap_bytes = 100'000});
+  const auto probes = spawn<Probe>(1);
+  probes.tell(0, Breed{});
+  ASSERT_TRUE(eventually([&] { return system().dead_letter_count() != 0; }));
+  EXPECT_THAT(error_of(dc::ErrorKind::out_of_memory, [&] { system().drain(); }), HasSubstr("memory cap"));
+  // Each that was handled has set two timers, and each of those has ended by now.
+  ASSERT_TRUE(eventually([&] {
+    const dc::ActorStats stats = probes.stats();
+    return stats.queued == 0 && stats.sent == 1 + (2 * stats.handled);
+  }));
+  EXPECT_TRUE(eventually([&] { return probes.tell(0, Later{0ms, 0, 5}), probes.ask(0, Total{}).get() != 0; }));
+}
+
 struct Hang {};
 struct Again {};
 struct Stubborn {
@@ -118,7 +132,8 @@ TEST(Memory, LevelsOffUnderAsksThatFailUnseen) {
   dc::ActorSystem system(dc::Device::open("cpu"));
   const auto probes = system.spawn<Probe>(100);
   const auto ask = [&](int count) {
-    for (int i = 0; i < count; ++i) probes.ask(i % 100, Boom{}, {.timeout = i % 8 == 0 ? 1h : dc::forever});
+    for (int i = 0; i < count; ++i)
+      probes.ask(i % 100, Boom{}, {.timeout = i % 8 == 0 ? dc::Timespan(1h) : dc::forever});
     system.drain();
     return resident_bytes();
   };

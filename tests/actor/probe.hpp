@@ -40,14 +40,16 @@ struct Emit {
   int count = 1;
 };
 struct Later {
-  std::chrono::nanoseconds delay;
+  std::chrono::milliseconds delay;
   std::uint32_t to;
   int value;
 };
+/// Sets two timers for more of itself.
+struct Breed {};
 struct Quit {};
 
 struct Probe {
-  using Messages = dc::Messages<Note, Total, Boom, Burst, Token, Split, Emit, Later, Quit>;
+  using Messages = dc::Messages<Note, Total, Boom, Burst, Token, Split, Emit, Later, Breed, Quit>;
 
   std::int64_t total = 0;
   std::uint32_t notes = 0;
@@ -90,8 +92,14 @@ struct Probe {
     for (int i = 0; i != m.count; ++i) context.tell(m.to, Note{i});
   }
   static void on(Later m, dc::Context<Probe>& context) { context.tell_after(m.delay, m.to, Note{m.value}); }
+  static void on(Breed m, dc::Context<Probe>& context) {
+    for (int i = 0; i < 2; ++i) context.tell_after(1ms, context.self(), m);
+  }
   static void on(Quit /*m*/, dc::Context<Probe>& context) { context.stop(); }
 };
+
+/// Publishes a `Namesake` from the unnamed namespace of probe.cpp.
+std::size_t publish_a_namesake(const dc::ActorSystem& system);
 
 // Its kernels are compiled once, in probe.cpp.
 extern template dc::actor::Kernels dc::actor::kernels_of<Probe>();

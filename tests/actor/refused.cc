@@ -25,6 +25,11 @@ struct Chatty {
   }
 };
 
+struct Lossy {
+  using Messages = dc::Messages<double>;
+  void on(int) {}
+};
+
 struct Fat {
   using Messages = dc::Messages<Listed>;
   char bytes[65537];
@@ -35,5 +40,6 @@ void use(dc::ActorSystem& system, const dc::Actors<Plain>& plain) {
   plain.tell(0, Unlisted{});
   system.publish("a", Huge{});  // expected-error@*:* {{can have 4 KiB at most}}
   system.publish("a", std::string());  // expected-error@*:* {{must be plain data}}
+  system.spawn<Lossy>(1);  // expected-error@*:* {{has_handler<Lossy, double>}}
   system.spawn<Fat>(1);  // expected-error@*:* {{can have 64 KiB at most}}
 }

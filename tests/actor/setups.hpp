@@ -84,10 +84,11 @@ class ActorTest : public ::testing::TestWithParam<::Setup> {
   std::optional<dc::ActorSystem> system_;
 };
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name.
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a name.
 #define RUN_IN_SETUPS(Suite)         \
   class Suite : public ActorTest {}; \
   INSTANTIATE_TEST_SUITE_P(Setups, Suite, ::testing::ValuesIn(setups), ::testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// The counts, in the order of `ActorStats`: sent, handled, failed, dropped and queued.
 template <class A>

@@ -58,7 +58,7 @@ struct Node {
     mistakes += std::exchange(last[m.sender][m.priority()], m.number) >= m.number ? 1 : 0;
     mistakes += context.read(copy_of_total) != total ? 1 : 0;
     total += m.seed;
-    context.write(copy_of_total) = total;
+    context.write(copy_of_total, total);
     if (m.seed % 3 == 0) context.give_back(std::exchange(copy_of_total, context.rent(total)));
     for (std::uint32_t i = 0; i < m.children(); ++i) {
       const Work child = m.child(i, world.first + context.id(), ++sent);
@@ -129,6 +129,7 @@ TEST_P(Stress, MatchesASequentialModel) {
     };
     {
       std::vector<std::jthread> running;
+      running.reserve(threads);
       for (std::uint32_t thread = 0; thread < threads; ++thread) running.emplace_back(send, thread);
     }
     system().drain();

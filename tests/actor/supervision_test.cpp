@@ -63,14 +63,16 @@ TEST_P(Supervision, DecideCannotWaitForItsSystem) {
 
 TEST_P(Supervision, AllForOneRestartsAllBelowAndNothingElse) {
   const dc::Supervisor top = system().supervisor({.strategy = dc::Strategy::all_for_one});
-  const auto first = spawn<Probe>(2, {.supervisor = top});
+  const auto first = spawn<Probe>(3, {.supervisor = top});
   const auto below = spawn<Probe>(1, {.supervisor = system().supervisor({.parent = top})});
   const auto apart = spawn<Probe>(1);
   for (const auto& family : {first, below, apart}) family.tell_all(Note{5});
   system().drain();
+  first.tell(2, Quit{});
+  system().drain();
   first.tell(0, Boom{});
   system().drain();
-  EXPECT_THAT(totals(first), ElementsAre(0, 0));
+  EXPECT_THAT(totals(first), ElementsAre(0, 0, 5));  // One that has stopped stays as it was.
   EXPECT_THAT(totals(below), ElementsAre(0));
   EXPECT_THAT(totals(apart), ElementsAre(5));
 }

@@ -68,6 +68,28 @@ TEST_P(Topics, HandlersSubscribeAndUnsubscribe) {
   EXPECT_EQ(system().publish("news.today", Note{}), 0);
 }
 
+TEST_P(Topics, AFullMailboxKeepsNoOtherFromItsCopy) {
+  const std::array families{spawn<Probe>(1), spawn<Probe>(1, {.mailbox = 1, .send_timeout = 1ms}), spawn<Probe>(1)};
+  for (const auto& family : families) family.subscribe<Note>(0, "news");
+  families[1].pause();
+  system().publish("news", Note{1});
+  EXPECT_THAT(error_of(dc::ErrorKind::timeout, [&] { system().publish("news", Note{1}); }),
+              HasSubstr("reached the 2 subscribers that had room, of 3"));
+  EXPECT_EQ(families[0].stats().sent + families[2].stats().sent, 4);
+}
+
+struct Namesake {
+  int count;
+};
+
+TEST(Namesakes, InTwoFilesAreTwoTypes) {
+  dc::ActorSystem system(dc::Device::open("cpu"));
+  const dc::Inbox<Namesake> inbox(system);
+  inbox.subscribe("#");
+  EXPECT_EQ(publish_a_namesake(system), 0);
+  EXPECT_EQ(system.publish("a", Namesake{}), 1);
+}
+
 TEST_P(Topics, ABadTopicIsRefused) {
   const auto sensors = spawn<Sensor>(1);
   const auto reason = [&](const dc::Topic& topic) {

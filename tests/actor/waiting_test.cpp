@@ -85,6 +85,33 @@ TEST_P(Waiting, ALongBacklogOfCallsRunsOneAtATime) {
   for (const Probe& state : probes.states()) EXPECT_TRUE(state.last == count - 1 && state.out_of_order == 0);
 }
 
+TEST_P(Waiting, DropOldestTakesHeldMailFirstAndSparesTheReply) {
+  const auto callers = spawn<Caller>(2, {.mailbox = 4, .overflow = dc::Overflow::drop_oldest});
+  const auto probes = spawn<Probe>(1);
+  probes.pause();
+  callers.ask(0, Call{probes.address(0), 77}).get();
+  for (int i = 0; i < 12; ++i) callers.tell(0, Note{i}), callers.ask(1, Note{}).get();
+  callers.pause();
+  probes.resume();
+  ASSERT_TRUE(eventually([&] { return probes.stats().handled == 1; }));
+  for (int i = 12; i < 14; ++i) callers.tell(0, Note{i});
+  ASSERT_TRUE(eventually([&] { return callers.stats().queued == 4; }));
+  callers.resume();
+  system().drain();
+  EXPECT_THAT(callers.state(0).log, ElementsAre(77, 11, 12, 13, 0, 0));
+
+  probes.pause();
+  callers.ask(0, Call{probes.address(0), 1}).get();
+  callers.pause();
+  probes.resume();
+  ASSERT_TRUE(eventually([&] { return probes.stats().handled == 2; }));
+  for (int i = 0; i < 1000; ++i) callers.tell(1, Note{i});
+  EXPECT_TRUE(eventually([&] { return callers.stats().queued == 4; }));
+  callers.resume();
+  system().drain();
+  EXPECT_FALSE(callers.state(0).waits);
+}
+
 TEST_P(Waiting, AnAskThatFailsEndsTheWait) {
   const auto callers = spawn<Caller>(3);
   const auto stopped = spawn<Probe>(4);

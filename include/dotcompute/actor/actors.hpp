@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -114,16 +113,15 @@ class Actors {
   }
 
   template <class M>
-  Timer tell_after(std::chrono::nanoseconds delay, std::size_t id, const M& message,  // NOLINT(*-nodiscard)
+  Timer tell_after(Timespan delay, std::size_t id, const M& message,  // NOLINT(*-nodiscard)
                    Priority priority = Priority::normal) const {
-    return {family_, actor::tell_later(*family_, one(checked(id), message, priority), delay, {})};
+    return {family_, actor::tell_later(*family_, one(checked(id), message, priority), delay, actor::Repeat::once)};
   }
   /// The first is sent after one period. Ticks that the system was too busy to send are skipped.
   template <class M>
-  Timer tell_every(std::chrono::nanoseconds period, std::size_t id, const M& message,  // NOLINT(*-nodiscard)
+  Timer tell_every(Timespan period, std::size_t id, const M& message,  // NOLINT(*-nodiscard)
                    Priority priority = Priority::normal) const {
-    return {family_, actor::tell_later(*family_, one(checked(id), message, priority), period,
-                                       std::max(period, std::chrono::nanoseconds(1)))};
+    return {family_, actor::tell_later(*family_, one(checked(id), message, priority), period, actor::Repeat::always)};
   }
 
   /// The actor gets each `M` that is published on a topic that matches.

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
 #include "dotcompute/actor/messages.hpp"
+#include "dotcompute/actor/timespan.hpp"
 #include "dotcompute/actor/topic.hpp"
 #include "dotcompute/detail/actor/outbox.hpp"
 #include "dotcompute/detail/actor/pool.hpp"
@@ -74,13 +74,11 @@ class Context {
 
   /// Sends the message once `delay` has passed.
   template <class M>
-  void tell_after(std::chrono::nanoseconds delay, detail::Index to, const M& message,
-                  Priority priority = Priority::normal) {
+  void tell_after(Timespan delay, detail::Index to, const M& message, Priority priority = Priority::normal) {
     tell_after(delay, address(to), message, priority);
   }
   template <class B, class M>
-  void tell_after(std::chrono::nanoseconds delay, Address<B> to, const M& message,
-                  Priority priority = Priority::normal) {
+  void tell_after(Timespan delay, Address<B> to, const M& message, Priority priority = Priority::normal) {
     outbox_.report(actor::ReportHead{.report = actor::Report::timer, .priority = static_cast<std::uint8_t>(priority)},
                    delay.count(), actor::Word{actor::number_of(checked(to).family)},
                    actor::Header::of(to.index, actor::kind_of<B, M>()), message);
@@ -106,20 +104,20 @@ class Context {
   /// Takes a block from the family's pool. The handler fails if there is none.
   template <class T>
   [[nodiscard]] Block<T> rent(const T& value = T()) {
-    return pool_.rent(id_, outbox_, value);
+    return pool_.rent(self(), outbox_, value);
   }
-  /// The references last until the handler returns.
+  /// A copy of its value.
   template <class T>
-  [[nodiscard]] const T& read(Block<T> block) const {
-    return pool_.read(id_, block);
+  [[nodiscard]] T read(Block<T> block) const {
+    return pool_.read(self(), block);
   }
   template <class T>
-  [[nodiscard]] T& write(Block<T> block) {
-    return pool_.write(id_, block);
+  void write(Block<T> block, const std::type_identity_t<T>& value) {
+    pool_.write(self(), block, value);
   }
   template <class T>
   void give_back(Block<T> block) {
-    pool_.give_back(id_, block);
+    pool_.give_back(self(), block);
   }
 
   /// Makes this the actor's last message. Later ones become dead letters.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <coroutine>
 #include <memory>
 #include <type_traits>
@@ -42,7 +41,7 @@ class Future {
   [[nodiscard]] bool ready() const { return wait_for({}); }
   void wait() const { actor::wait(reply(), forever); }
   /// Returns whether it is ready.
-  [[nodiscard]] bool wait_for(std::chrono::nanoseconds timeout) const { return actor::wait(reply(), timeout); }
+  [[nodiscard]] bool wait_for(Timespan timeout) const { return actor::wait(reply(), timeout); }
 
   /// Calls `callback(future)` once it is ready: here if it is already, or else on the system's callback thread, which
   /// runs one at a time.

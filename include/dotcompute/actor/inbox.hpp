@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -29,7 +28,7 @@ class Inbox {
   /// Waits for the next message. Throws `dc::Error` if there is none and the system has stopped.
   [[nodiscard]] M receive() const { return *receive(forever); }
   /// Empty if none came in time.
-  [[nodiscard]] std::optional<M> receive(std::chrono::nanoseconds timeout) const {
+  [[nodiscard]] std::optional<M> receive(Timespan timeout) const {
     std::optional<M> message;
     actor::receive(*state_, 1, timeout,
                    [&](const std::byte* bytes, std::size_t) { message.emplace(actor::from_bytes<M>(bytes)); });

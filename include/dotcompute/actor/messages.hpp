@@ -35,6 +35,7 @@ template <class T>
 struct Block {
   std::uint32_t index = 0;
   std::uint32_t generation = 0;
+  std::uint32_t family = 0;
 
   explicit operator bool() const { return generation != 0; }
   friend bool operator==(const Block&, const Block&) = default;

@@ -12,9 +12,6 @@
 
 namespace dc {
 
-/// A timeout that never comes.
-inline constexpr std::chrono::nanoseconds forever = std::chrono::nanoseconds::max();
-
 /// What a host's send does when the family's mailbox is full. A handler's always goes through.
 enum class Overflow : std::uint8_t {
   block,        ///< Waits, and throws after `send_timeout`.
@@ -27,13 +24,13 @@ enum class Overflow : std::uint8_t {
 enum class Parallel : std::uint8_t { when_faster, never, always };
 
 struct FamilyOptions {
-  std::string name{};  ///< No other family of the system may have it.
+  std::string name{};  ///< No other running family of the system may have it.
 
   /// The messages that the whole family may have queued. 0 is 65,536, or four for each actor if that is more.
   std::size_t mailbox = 0;
   Overflow overflow = Overflow::block;
   std::size_t max_mailbox = 0;  ///< 0 is sixteen times `mailbox`.
-  std::chrono::nanoseconds send_timeout = std::chrono::seconds(60);
+  Timespan send_timeout = std::chrono::seconds(60);
 
   /// Without one, a failed message becomes a dead letter and its actor goes on.
   Supervisor supervisor{};
@@ -53,7 +50,7 @@ struct FamilyOptions {
 
 struct AskOptions {
   /// The future fails if there is no answer by then. The message is handled all the same.
-  std::chrono::nanoseconds timeout = forever;
+  Timespan timeout = forever;
   Priority priority = Priority::normal;
 };
 

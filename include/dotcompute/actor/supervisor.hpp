@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "dotcompute/actor/dead_letter.hpp"
+#include "dotcompute/actor/timespan.hpp"
 
 namespace dc {
 
@@ -51,13 +52,13 @@ struct SupervisorOptions {
 
   /// A restart past this many within `window` escalates. With `one_for_one` they are counted for each child.
   std::size_t max_restarts = 10;
-  std::chrono::nanoseconds window = std::chrono::minutes(1);
+  Timespan window = std::chrono::minutes(1);
 
   /// A message that fails is first tried again this many times, while its actor's other mail is held. Each wait is
   /// twice the one before.
   std::size_t retries = 0;
-  std::chrono::nanoseconds backoff = std::chrono::milliseconds(1);
-  std::chrono::nanoseconds max_backoff = std::chrono::seconds(1);
+  Timespan backoff = std::chrono::milliseconds(1);
+  Timespan max_backoff = std::chrono::seconds(1);
 };
 
 }  // namespace dc

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -104,7 +103,7 @@ class ActorSystem {
   /// timers that are yet to come. Throws `dc::Error` if mail has reached the memory cap, or waits in a paused family.
   void drain() const;
   /// Returns false if that takes too long.
-  [[nodiscard]] bool drain(std::chrono::nanoseconds timeout) const;
+  [[nodiscard]] bool drain(Timespan timeout) const;
 
   /// The newest, oldest first. `take_dead_letters` also removes them.
   [[nodiscard]] std::vector<DeadLetter> dead_letters() const;

@@ -57,8 +57,9 @@ class LayoutReader {
   void read(QualType type, std::uint64_t offset, Path path) {
     if (const auto* handle = instance_of(type, "Handle")) return add_buffer(handle->get(0).getAsType(), offset, path);
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-    const bool is_users = record != nullptr &&
-                          (record->isLambda() || !context_.getSourceManager().isInSystemHeader(record->getLocation()));
+    const bool is_users =
+        record != nullptr && (record->isLambda() || record->getQualifiedNameAsString() == "dc::actor::Arguments" ||
+                              !context_.getSourceManager().isInSystemHeader(record->getLocation()));
     if (is_users || path.whole.isNull()) path.whole = type;
 
     if (type->isFunctionPointerType() || type->isMemberFunctionPointerType()) {

@@ -48,29 +48,31 @@ CodeGenOptions device_options() {
 }
 
 /// Clang 19 empties a coroutine's return statement as it generates its code, and crashes if it meets that again (the
-/// test Mailbox.ACoroutineAwaitsAnswersAndErrors). This puts the values back for the host's generator.
-class CoroutineReturns : public RecursiveASTVisitor<CoroutineReturns> {
+/// test Mailbox.ACoroutineAwaitsAnswersAndErrors). No kernel can run one, so while this lives they have no bodies.
+class HiddenCoroutines : public RecursiveASTVisitor<HiddenCoroutines> {
  public:
-  explicit CoroutineReturns(const Sema& sema) {
+  explicit HiddenCoroutines(const Sema& sema) {
     if (sema.StdCoroutineTraitsCache != nullptr) TraverseAST(sema.Context);
+    for (const auto& [function, body] : bodies_) function->setBody(nullptr);
   }
-  CoroutineReturns(const CoroutineReturns&) = delete;
-  CoroutineReturns& operator=(const CoroutineReturns&) = delete;
-  ~CoroutineReturns() {
-    for (const auto& [statement, value] : saved_) statement->setRetValue(value);
+  HiddenCoroutines(const HiddenCoroutines&) = delete;
+  HiddenCoroutines& operator=(const HiddenCoroutines&) = delete;
+  ~HiddenCoroutines() {
+    for (const auto& [function, body] : bodies_) function->setBody(body);
   }
 
   // NOLINTBEGIN(readability-identifier-naming): Clang's names.
   static bool shouldVisitTemplateInstantiations() { return true; }
   static bool shouldVisitImplicitCode() { return true; }
-  bool VisitCoroutineBodyStmt(CoroutineBodyStmt* body) {
-    if (auto* last = cast_or_null<ReturnStmt>(body->getReturnStmt())) saved_.emplace_back(last, last->getRetValue());
+  bool VisitFunctionDecl(FunctionDecl* function) {
+    if (function->doesThisDeclarationHaveABody() && isa_and_present<CoroutineBodyStmt>(function->getBody()))
+      bodies_.emplace_back(function, function->getBody());
     return true;
   }
   // NOLINTEND(readability-identifier-naming)
 
  private:
-  std::vector<std::pair<ReturnStmt*, Expr*>> saved_;
+  std::vector<std::pair<FunctionDecl*, Stmt*>> bodies_;
 };
 
 SourceLocation location_of(CompilerInstance& compiler, const Frame& frame) {
@@ -92,7 +94,7 @@ DeviceModule generate_device_module(CompilerInstance& compiler, llvm::LLVMContex
       });
   diagnostics.setSuppressAllDiagnostics(true);
   use_device_language(compiler.getLangOpts());
-  const CoroutineReturns coroutines(compiler.getSema());
+  const HiddenCoroutines coroutines(compiler.getSema());
 
   const std::unique_ptr<CodeGenerator> generator(
       CreateLLVMCodeGen(diagnostics, "kernels", &compiler.getVirtualFileSystem(), compiler.getHeaderSearchOpts(),

@@ -175,9 +175,9 @@ std::uint32_t PointsTo::table_root(const GlobalVariable& table, const Instructio
            "capture it");
   }
   if (!table.isConstant() || !table.hasInitializer()) {
-    refuse(user,
-           "uses the global variable '" + name +
-               "', which is not a compile-time constant; make it constexpr, or copy it to a local and capture that");
+    refuse(user, "uses the global variable '" + name +
+                     "', which is not a compile-time constant; make it constexpr, or copy it to a local and capture "
+                     "that, or to an actor's Shared");
   }
   const std::uint64_t bytes = std::max<std::uint64_t>(layout_.getTypeAllocSize(table.getValueType()), 1);
   if (bytes > most_table_bytes)

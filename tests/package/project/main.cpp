@@ -1,4 +1,5 @@
 // This file holds no kernel, so any compiler can build it.
+#include <dotcompute/actor.hpp>  // Any compiler can build it.
 #include <dotcompute/dotcompute.hpp>
 
 #if defined(MAIN_IS_GNU) && defined(__clang__)

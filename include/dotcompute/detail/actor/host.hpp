@@ -75,9 +75,9 @@ void tell_on_device(Family& family, std::size_t count, Priority priority,
                     const std::function<void(const Delivery&)>& write);
 Stream side_stream(const Family& family);
 
-/// A `period` of 0 sends once. Returns what `cancel_timer` takes.
-std::uint64_t tell_later(Family& family, const Batch& batch, std::chrono::nanoseconds delay,
-                         std::chrono::nanoseconds period);
+enum class Repeat : std::uint8_t { once, always };
+/// Returns what `cancel_timer` takes.
+std::uint64_t tell_later(Family& family, const Batch& batch, std::chrono::nanoseconds delay, Repeat repeat);
 void cancel_timer(Family& family, std::uint64_t timer);
 
 enum class Change : std::uint8_t { subscribe, unsubscribe };

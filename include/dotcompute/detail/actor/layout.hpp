@@ -72,7 +72,7 @@ enum class Report : std::uint8_t {
   answer,       ///< The `Header`, and the reply if there is one.
   failed,       ///< A `detail::Caught`, and the slot.
   held,         ///< The slot.
-  passed,       ///< The `Header` of a returned message, which was handled.
+  passed,       ///< The `Header` of a message that was handled, and was returned or stopped its actor.
   output,       ///< The message's `type_key`, an inbox's index and the message.
   timer,        ///< Nanoseconds, a family's number, a `Header` and the message.
   publish,      ///< The message's `type_key`, a `Topic` and the message.

@@ -13,10 +13,10 @@ class Pool {
  public:
   explicit Pool(const Arguments<A>& arguments) : arguments_(arguments) {}
 
-  // In a handler of `actor`.
+  // In a handler of `actor`. It gets only copies, since a pointer into the pool is checked only against all of it.
 
   template <class T>
-  Block<T> rent(std::uint32_t actor, Outbox& outbox, const T& value) {
+  Block<T> rent(Address<A> actor, Outbox& outbox, const T& value) {
     Control& control = memory().control[0];
     const std::uint32_t position = atomic_add(control.first_free, 1);
     const std::uint32_t end = outbox.is_alone() ? control.end_free : control.end_free_at_start;
@@ -26,30 +26,30 @@ class Pool {
     }
     const std::uint32_t index = ring(position);
     BlockInfo& info = memory().block_info[index];
-    atomic_store(info.owner, actor + 1);
+    atomic_store(info.owner, actor.index + 1);
     mark(index, BlockInfo::rented);
-    const Block<T> block{index, atomic_load(info.generation)};
-    ::new (static_cast<void*>(&value_of(block))) T(value);
+    const Block<T> block{index, atomic_load(info.generation), actor.family};
+    store(block, value);
     return block;
   }
 
   template <class T>
-  [[nodiscard]] const T& read(std::uint32_t actor, Block<T> block) const {
+  [[nodiscard]] T read(Address<A> actor, Block<T> block) const {
     check(actor, block);
     return value_of(block);
   }
 
   template <class T>
-  T& write(std::uint32_t actor, Block<T> block) {
+  void write(Address<A> actor, Block<T> block, const T& value) {
     if ((check(actor, block) & (BlockInfo::rented | BlockInfo::written)) == 0) {
       saved(block.index) = cell(block.index);
       mark(block.index, BlockInfo::written);
     }
-    return value_of(block);
+    store(block, value);
   }
 
   template <class T>
-  void give_back(std::uint32_t actor, Block<T> block) {
+  void give_back(Address<A> actor, Block<T> block) {
     check(actor, block);
     mark(block.index, BlockInfo::returned);
   }
@@ -84,13 +84,20 @@ class Pool {
     return *reinterpret_cast<T*>(&cell(block.index));
   }
 
+  template <class T>
+  void store(Block<T> block, const T& value) const {
+    ::new (static_cast<void*>(&value_of(block))) T(value);
+  }
+
   /// Returns the block's marks.
   template <class T>
-  std::uint32_t check(std::uint32_t actor, Block<T> block) const {  // NOLINT(modernize-use-nodiscard)
+  std::uint32_t check(Address<A> actor, Block<T> block) const {  // NOLINT(modernize-use-nodiscard)
     if (!block) fail("a dc::Block is empty");
+    if (block.family != actor.family) fail("a dc::Block is used by another actor than the one that rented it");
     const BlockInfo& info = memory().block_info[block.index];
     if (atomic_load(info.generation) != block.generation) fail("a dc::Block is used after it was given back");
-    if (atomic_load(info.owner) != actor + 1) fail("a dc::Block is used by another actor than the one that rented it");
+    if (atomic_load(info.owner) != actor.index + 1)
+      fail("a dc::Block is used by another actor than the one that rented it");
     const std::uint32_t marks = atomic_load(info.marks);
     if ((marks & BlockInfo::returned) != 0) fail("a dc::Block is used after it was given back");
     return marks;

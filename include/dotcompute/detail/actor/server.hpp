@@ -101,14 +101,18 @@ class Server {
   template <class... M>
   void run(A& state, Context<A>& context, Header header, Word at, Messages<M...> /*list*/) {
     bool answered = false;
-    // With one kind there is nothing to choose.
-    const auto is = [&](std::uint32_t kind) { return sizeof...(M) == 1 || header.kind() == kind; };
-    if (!(... || (is(kind_of<A, M>()) && (answered = run_one<M>(state, context, header, at), true))))
-      fail("a message is of a kind that its actor does not have");
-    if (header.bits >> 40U == 0) return;
+    const auto run_if = [&]<class One>(std::type_identity<One>) {
+      // With one kind there is nothing to choose.
+      if (sizeof...(M) != 1 && header.kind() != kind_of<A, One>()) return false;
+      answered = run_one<One>(state, context, header, at);
+      return true;
+    };
+    if (!(... || run_if(std::type_identity<M>()))) fail("a message is of a kind that its actor does not have");
+    if (header.bits >> 40U == 0 && context.hold_ != Hold::stopped) return;
     if (!answered && (header.errand() == Errand::timed || header.errand() == Errand::host_ask))
       outbox.report(ReportHead{.report = Report::answer}, header);
-    if (header.is_returned()) outbox.report(ReportHead{.report = Report::passed, .hold = context.hold_}, header);
+    if (header.is_returned() || context.hold_ == Hold::stopped)
+      outbox.report(ReportHead{.report = Report::passed, .hold = context.hold_}, header);
   }
 
   /// Returns whether it sent a reply.

@@ -8,16 +8,12 @@
 #include <string_view>
 #include <type_traits>
 
+#include "dotcompute/detail/actor/handlers.hpp"
 #include "dotcompute/detail/actor/layout.hpp"
 #include "dotcompute/detail/values.hpp"
 #include "dotcompute/item.hpp"
 
-namespace dc {
-
-template <class Actor>
-class Context;
-
-namespace actor {
+namespace dc::actor {
 
 inline constexpr std::size_t most_message_bytes = std::size_t{4} << 10U;
 inline constexpr std::size_t most_state_bytes = std::size_t{64} << 10U;
@@ -33,28 +29,41 @@ consteval std::uint32_t message_words() {
   return words_of<M>;
 }
 
+template <class M>
+consteval std::string_view spelling() {
+  return __PRETTY_FUNCTION__;
+}
+
+/// Another file can have a type of the same name, which Clang's RTTI does not tell apart either.
+template <class M>
+inline constexpr bool is_own_to_its_file = spelling<M>().find("(anonymous namespace)") != std::string_view::npos ||
+                                           spelling<M>().find("{anonymous}") != std::string_view::npos;
+
 /// Kernels have no RTTI, so a topic knows a type by its name and size.
 template <class M>
 consteval Word type_key() {
   Word key = sizeof(M);
-  for (const char c : std::string_view(__PRETTY_FUNCTION__))
-    key = (key ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  for (const std::string_view text : {spelling<M>(), std::string_view(is_own_to_its_file<M> ? __BASE_FILE__ : "")}) {
+    for (const char c : text) key = (key ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  }
   return key;
 }
 
 struct MessageType {
-  const std::type_info* id;  ///< Null in a file that was built without RTTI.
+  const std::type_info* id;  ///< Null without RTTI. Two compilers agree on this, but not on keys.
   Word key;
   std::size_t size_bytes;  ///< 0 for an empty struct.
+  bool needs_key = false;
 
   friend bool operator==(const MessageType& a, const MessageType& b) {
-    return a.id != nullptr && b.id != nullptr ? *a.id == *b.id : a.key == b.key;
+    if (a.id == nullptr || b.id == nullptr) return a.key == b.key;
+    return *a.id == *b.id && (!a.needs_key || a.key == b.key);
   }
 };
 
 template <class M>
 inline constexpr MessageType message_type{detail::type_info_of<M>().id, type_key<M>(),
-                                          message_words<M>() == 0 ? 0 : sizeof(M)};
+                                          message_words<M>() == 0 ? 0 : sizeof(M), is_own_to_its_file<M>};
 
 template <class T>
 std::array<Word, words_of<T>> to_words(const T& value) {
@@ -73,25 +82,6 @@ T from_bytes(const void* bytes) {
   if constexpr (words_of<T> != 0) __builtin_memcpy(static_cast<void*>(&raw.value), bytes, sizeof(T));
   return raw.value;
 }
-
-template <class A, class M>
-concept TakesContext = requires(A& actor, M& message, Context<A>& context) { actor.on(message, context); };
-
-template <class A, class M>
-auto call_handler(A& actor, M& message, Context<A>& context) {
-  if constexpr (TakesContext<A, M>) {
-    return actor.on(message, context);
-  } else {
-    static_assert(
-        requires { actor.on(message); },
-        "the actor lists a message that it has no handler for; add on(Message) or on(Message, dc::Context<Actor>&)");
-    return actor.on(message);
-  }
-}
-
-/// What an ask with this message gives.
-template <class A, class M>
-using ReplyTo = decltype(call_handler(std::declval<A&>(), std::declval<M&>(), std::declval<Context<A>&>()));
 
 template <class M, class... Listed>
 consteval std::uint32_t find_kind(Messages<Listed...> /*list*/) {
@@ -160,5 +150,4 @@ struct Arguments {
   SharedOf<A> shared;
 };
 
-}  // namespace actor
-}  // namespace dc
+}  // namespace dc::actor

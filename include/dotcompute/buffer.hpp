@@ -66,6 +66,9 @@ class Buffer {
     requires(N > 1)
   explicit Buffer(const T (&values)[N]) : Buffer(std::span(values)) {}  // NOLINT(modernize-avoid-c-arrays)
 
+  /// Takes over a count of the storage.
+  explicit Buffer(const detail::Handle<T>& handle) : handle_(handle) {}
+
   Buffer(const Buffer& other) noexcept : handle_{.data = other.handle_.data, .size = other.handle_.size} {
     if (dc_on_device()) return;
     handle_ = other.handle_;
@@ -161,6 +164,24 @@ class Buffer {
 
 template <detail::HostRange R>
 Buffer(R&&) -> Buffer<std::ranges::range_value_t<R>>;
+
+namespace detail {
+
+/// For a launch to fill. It saves the zeros, so each element must be written before it is read.
+template <class T>
+Buffer<T> unfilled(std::size_t count) {
+  return Buffer<T>(Handle<T>{.size = count, .storage = create_storage(count, sizeof(T), Contents::unspecified)});
+}
+
+/// Shares a buffer's bytes as elements of another type, for which they must be aligned.
+template <class To, class From>
+Buffer<To> reinterpret(const Buffer<From>& buffer) {
+  const Handle<From>& from = buffer.handle();
+  retain(from.storage);
+  return Buffer<To>(Handle<To>{nullptr, from.size * sizeof(From) / sizeof(To), from.storage, from.offset_bytes});
+}
+
+}  // namespace detail
 
 }  // namespace dc
 

@@ -17,6 +17,7 @@ struct BufferSlot {
   std::uint64_t element_bytes = 1;
   std::uint64_t alignment = 1;
   bool read_only = false;
+  bool holds_pointers = false;
 };
 
 struct KernelSource {

@@ -84,7 +84,7 @@ OptimisedKernel optimise(const Kernel& kernel, const Options& options, const std
   for (const abi::Isa isa : options.cpus) {
     // Scalar code gains nothing from AVX-512.
     if (is_serial && isa == abi::avx512 && std::ranges::count(options.cpus, abi::avx2) != 0) continue;
-    result.cpu[isa] = simd::plan(checked, fast, simd::target_for(isa), result.symbol);
+    result.cpu[isa] = simd::plan(checked, fast, simd::target_for(isa), result.symbol, kernel.source.flags);
   }
   return result;
 }

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <span>
 
+#include "dotcompute/borrow.hpp"
 #include "dotcompute/host_view.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/storage.hpp"
@@ -18,7 +19,7 @@ runtime::Range range_of(Region region) { return {region.offset_bytes, region.off
 
 }  // namespace
 
-Storage* create_storage(std::size_t count, std::size_t element_bytes) {
+Storage* create_storage(std::size_t count, std::size_t element_bytes, Contents contents) {
   runtime::throw_if_forked();
   // Memory is taken at first use, but a size that fits nowhere is best refused at the line that asked for it.
   constexpr std::size_t beyond_any_gpu_bytes = std::size_t{1} << 39U;
@@ -29,7 +30,17 @@ Storage* create_storage(std::size_t count, std::size_t element_bytes) {
                 fmt::format("a buffer of {} elements of {} bytes does not fit in memory; the host has room for {}",
                             count, element_bytes, runtime::host_memory_bytes() / element_bytes));
   }
-  return count == 0 ? nullptr : new Storage(count * element_bytes);
+  return count == 0 ? nullptr : new Storage(count * element_bytes, contents);
+}
+
+Region borrow_region(std::span<const std::byte> memory, std::shared_ptr<const void> owner) {
+  runtime::throw_if_forked();
+  if (memory.empty()) return {};
+  // An offset in a storage says how the address is aligned.
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory.data()) % runtime::storage_alignment;
+  auto* storage = new Storage(const_cast<std::byte*>(memory.data()) - offset, {offset, offset + memory.size()});
+  storage->loan = Storage::Loan{std::move(owner)};
+  return {storage, offset, memory.size()};
 }
 
 void retain(Storage* storage) noexcept {
@@ -38,7 +49,9 @@ void retain(Storage* storage) noexcept {
 
 void release(Storage* storage) noexcept {
   if (storage == nullptr || storage->handles.fetch_sub(1, std::memory_order_acq_rel) != 1 || runtime::forked()) return;
-  const runtime::Lock lock = runtime::lock_runtime();
+  std::shared_ptr<const void> owner;  // It may hold buffers, so it goes after the lock.
+  runtime::Lock lock = runtime::lock_runtime();
+  if (storage->loan) owner = storage->end_loan(lock);
   storage->abandon();
 }
 

@@ -12,7 +12,7 @@
 namespace dc::runtime {
 namespace {
 
-constexpr std::size_t block_alignment = 256;
+constexpr std::size_t block_alignment = storage_alignment;
 
 struct Release {
   void operator()(detail::Storage* storage) const { detail::release(storage); }
@@ -116,6 +116,12 @@ class Launcher {
     for (std::size_t i = 0; i < accesses_.size(); ++i) {
       const Access& access = accesses_[i];
       if (access.storage == nullptr) continue;
+      if (access.written && access.storage->loan) {
+        throw_launch_error(ErrorKind::invalid_argument, timeline_.device_info(), image_,
+                           fmt::format("it writes '{}', which borrows its memory and so is read-only; write to a new "
+                                       "buffer instead",
+                                       image_.roots[i].name));
+      }
       if (access.storage->conflicts_with_view(access)) {
         throw_launch_error(ErrorKind::conflict, timeline_.device_info(), image_,
                            fmt::format("it {} '{}', which has an open view on the host; let the result of {} go out of "

@@ -129,7 +129,7 @@ void Storage::make_current(Lock& lock, Replica& target, Range range, Timeline* u
     if (target.space != &host_space()) upload(lock, target, gap);
   }
   for (const Range gap : target.current.gaps(range)) {
-    if (!target.block.zeroed) {
+    if (!target.block.zeroed && contents_ == Contents::zeros) {
       order(lock, user, true);
       if (user != nullptr) {
         note_use(user->zero(target.part(gap)), true);
@@ -178,6 +178,10 @@ void Storage::end_launch() {
 
 std::byte* Storage::open(Lock& lock, Range range, HostAccess access) {
   const bool writes = access == HostAccess::write || access == HostAccess::overwrite;
+  if (writes && loan) {
+    throw Error(ErrorKind::invalid_argument,
+                "this buffer borrows its memory, so it is read-only; copy it into a new buffer to change it");
+  }
   Claim claim(lock, *this);
   order(lock, nullptr, writes);
   if (access != HostAccess::overwrite) taints.throw_unseen(range);
@@ -208,10 +212,19 @@ void Storage::close(Range range, HostAccess access) noexcept {
 
 bool Storage::forget(Lock& lock, Range range) {
   const Claim claim(lock, *this);
-  if (conflicts_with_view({.range = range, .written = true})) return false;
+  if (loan || conflicts_with_view({.range = range, .written = true})) return false;
+  contents_ = Contents::zeros;
   invalidate(range, nullptr);
   taints.clear(range);
   return true;
+}
+
+std::shared_ptr<const void> Storage::end_loan(Lock& lock) noexcept {
+  // Another device has only a copy.
+  for (const Use& use : std::vector(uses_)) {
+    if (&use.timeline->device().space == &host_space()) use.timeline->finish(lock, use.any);
+  }
+  return loan ? std::move(loan->owner) : nullptr;
 }
 
 void Storage::abandon() noexcept {

@@ -4,12 +4,20 @@
 #include <cstddef>
 #include <cstdint>
 #include <list>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "dotcompute/detail/storage.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/faults.hpp"
 #include "runtime/range_set.hpp"
+
+namespace dc::runtime {
+
+inline constexpr std::size_t storage_alignment = 256;
+
+}  // namespace dc::runtime
 
 namespace dc::detail {
 
@@ -18,7 +26,8 @@ namespace dc::detail {
 /// ever moves, and a new buffer costs nothing until then. Every member needs the runtime's lock.
 class Storage {
  public:
-  explicit Storage(std::size_t size_bytes) : size_bytes_(size_bytes) {}
+  explicit Storage(std::size_t size_bytes, Contents contents = Contents::zeros)
+      : size_bytes_(size_bytes), contents_(contents) {}
   /// Stands for the user's own memory, of which only `range` may be touched.
   Storage(std::byte* base, runtime::Range range);
 
@@ -44,6 +53,13 @@ class Storage {
   /// Called when `handles` reaches zero.
   void abandon() noexcept;
 
+  /// Waits for the launches that use borrowed memory, and returns what keeps that alive.
+  std::shared_ptr<const void> end_loan(runtime::Lock& lock) noexcept;
+
+  struct Loan {
+    std::shared_ptr<const void> owner;
+  };
+  std::optional<Loan> loan;             ///< The bytes are the user's, and read-only.
   std::atomic<std::size_t> handles{1};  ///< Needs no lock.
   runtime::Taints taints;
 
@@ -91,6 +107,7 @@ class Storage {
   void invalidate(runtime::Range range, const runtime::MemorySpace* space);
 
   std::size_t size_bytes_;
+  Contents contents_ = Contents::zeros;  ///< Of the bytes that are current nowhere.
   /// A thread is moving or copying the bytes without the lock. Others wait for it.
   bool claimed_ = false;
   /// The launches that have not been collected, and one for all the handles.

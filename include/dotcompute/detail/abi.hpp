@@ -15,15 +15,17 @@ enum KernelFlags : std::uint16_t {
   grid_kernel = 1U << 0,  ///< Runs whole groups; otherwise it is a `for_each`.
   unchecked = 1U << 1,
   fast_math = 1U << 2,
-  serial = 1U << 3,       ///< Each item is a long loop of its own, so the kernel has no vector code and no guard.
-  no_cpu_code = 1U << 4,  ///< It is never launched on `cpu`.
+  serial = 1U << 3,         ///< Each item is a long loop of its own, so the kernel has no vector code and no guard.
+  no_cpu_code = 1U << 4,    ///< It is never launched on `cpu`.
+  sixteen_lanes = 1U << 5,  ///< Its rows are sixteen items wide, so its vectors must be too.
+  keeps_rows = 1U << 6,     ///< What it stores is read later, so to store a pointer of its own is a compile error.
   // The compiler finds out the rest.
-  prints = 1U << 5,
-  uses_f64 = 1U << 6,
-  debug_info = 1U << 7,
-  unoptimised = 1U << 8,
-  merges = 1U << 9,        ///< On the CPU each box ends with atomics on a shared buffer, so there should be few boxes.
-  cooperative = 1U << 10,  ///< It has a grid barrier, so all its groups must run at once.
+  prints = 1U << 7,
+  uses_f64 = 1U << 8,
+  debug_info = 1U << 9,
+  unoptimised = 1U << 10,
+  merges = 1U << 11,       ///< On the CPU each box ends with atomics on a shared buffer, so there should be few boxes.
+  cooperative = 1U << 12,  ///< It has a grid barrier, so all its groups must run at once.
 };
 
 /// A buffer among the arguments. The kernel sees memory through roots, and each access is checked against one.

@@ -23,8 +23,10 @@ enum class HostAccess : std::uint8_t {
   overwrite,  ///< Every byte will be written, so the old ones need not move.
 };
 
-/// Returns zeros with a count of one, or null for no elements.
-Storage* create_storage(std::size_t count, std::size_t element_bytes);
+enum class Contents : std::uint8_t { zeros, unspecified };
+
+/// Returns one with a count of one, or null for no elements.
+Storage* create_storage(std::size_t count, std::size_t element_bytes, Contents contents = Contents::zeros);
 
 // Both accept null.
 void retain(Storage* storage) noexcept;

@@ -57,7 +57,7 @@ struct Plan {
 
 /// Chooses the width of each body; without `fast` there is only a scalar one.
 /// A grid kernel must have been through `passes::converge`. Symbols start with `name`.
-Plan plan(const Code& checked, const Code& fast, const Target& target, const std::string& name);
+Plan plan(const Code& checked, const Code& fast, const Target& target, const std::string& name, std::uint64_t flags);
 
 void lower_kernel(llvm::Module& module, const Plan& plan, bool debug_info);
 

@@ -186,7 +186,7 @@ unsigned choose_lanes(const Function& fn, const Target& target, bool interleave)
 
 }  // namespace
 
-Plan plan(const Code& checked, const Code& fast, const Target& target, const std::string& name) {
+Plan plan(const Code& checked, const Code& fast, const Target& target, const std::string& name, std::uint64_t flags) {
   Plan plan;
   plan.target = &target;
   plan.checked = plan.fast = {checked, name + "_" + target.name};
@@ -203,7 +203,7 @@ Plan plan(const Code& checked, const Code& fast, const Target& target, const std
       plan.fast.border = fast;
     }
     const Function& code = *plan.fast.code;
-    plan.fast.lanes = choose_lanes(code, target, !is_large(code));
+    plan.fast.lanes = (flags & abi::sixteen_lanes) != 0 ? 16 : choose_lanes(code, target, !is_large(code));
     plan.fast.may_overlap =
         is_idempotent(code) && !contains(code.body, [](const Node* node) { return node->op == Op::Loop; });
     // The checked body runs what is left of a row. A grid's subgroups must have one size throughout.

@@ -41,6 +41,14 @@ std::string name_of(const NamedDecl& kernel) {
   return name;
 }
 
+bool holds_pointer(QualType type) {
+  const Type* element = type->getBaseElementTypeUnsafe();
+  const CXXRecordDecl* record = element->getAsCXXRecordDecl();
+  if (record == nullptr || !record->hasDefinition()) return element->isPointerType() || element->isReferenceType();
+  return llvm::any_of(record->bases(), [](const CXXBaseSpecifier& base) { return holds_pointer(base.getType()); }) ||
+         llvm::any_of(record->fields(), [](const FieldDecl* field) { return holds_pointer(field->getType()); });
+}
+
 class LayoutReader {
  public:
   LayoutReader(const NamedDecl& kernel, KernelSource& source)
@@ -139,7 +147,8 @@ class LayoutReader {
     if (path.in_union) refuse(path, "holds a buffer that may not be there; use an empty dc::Buffer to stand for none");
     const TypeInfoChars size = context_.getTypeInfoInChars(element);
     source_.buffers.push_back({path.name, offset, static_cast<std::uint64_t>(size.Width.getQuantity()),
-                               static_cast<std::uint64_t>(size.Align.getQuantity()), element.isConstQualified()});
+                               static_cast<std::uint64_t>(size.Align.getQuantity()), element.isConstQualified(),
+                               holds_pointer(element)});
   }
 
   void refuse(const Path& path, const std::string& reason) {

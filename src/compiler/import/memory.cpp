@@ -117,6 +117,13 @@ Parts Importer::access_root(const Pointer& p, std::uint32_t root, std::uint64_t 
     fail(what + ", which is constant");
   }
 
+  if (writes && is_buffer && (kernel_.flags & abi::keeps_rows) != 0 && kernel_.buffers[root].holds_pointers &&
+      points_to_.any_escapes()) {
+    refuse(*current_,
+           "keeps rows of a query that hold a pointer, or a struct with a std::string_view in it; give each string as "
+           "a std::string_view column of its own, in a std::tuple");
+  }
+
   // Index in the buffer's elements if the access stays inside one, since the user's own tests are in those too.
   const auto element = static_cast<std::int64_t>(described.element_bytes);
   const auto size = static_cast<std::int64_t>(bytes);

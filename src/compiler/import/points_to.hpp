@@ -33,6 +33,9 @@ class PointsTo {
   /// The buffer whose address `load` reads from the argument block, if it reads one.
   [[nodiscard]] std::optional<std::uint32_t> buffer_read_by(const llvm::LoadInst& load) const;
 
+  /// Whether a pointer into any root is ever stored or turned into a number.
+  [[nodiscard]] bool any_escapes() const { return !escaped_.roots.empty(); }
+
  private:
   Targets derive(const llvm::Value* pointer, const llvm::Instruction& user);
   void note_escapes(const llvm::Instruction& instruction);

@@ -59,7 +59,7 @@ class Importer {
   Parts rearrange(const llvm::Instruction& instruction);
   std::uint64_t site(abi::SiteKind kind, std::string text, std::string types = "");
   void check(Node* index, Node* extent, std::uint64_t site);
-  void fault_unless(Node* condition, std::string reason);
+  void fault_unless(Node* condition, const std::string& reason);
   void fail(std::string reason);
   /// Leaves the attempt that the current instruction is in.
   void catch_fault(std::uint64_t site, Node* index, Node* extent);

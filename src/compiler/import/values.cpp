@@ -153,10 +153,10 @@ void Importer::check(Node* index, Node* extent, std::uint64_t site) {
   b_.when(b_.apply(Op::ULe, {extent, index}), [&] { catch_fault(site, index, extent); });
 }
 
-void Importer::fault_unless(Node* condition, std::string reason) {
+void Importer::fault_unless(Node* condition, const std::string& reason) {
   if (condition->is_constant(1)) return;
-  if (handlers_.contains(current_->getParent())) return b_.when(b_.negate(condition), [&] { fail(std::move(reason)); });
-  b_.emit(Op::Assert, ir::Type::Void, {condition}, site(abi::SiteKind::failure, std::move(reason)));
+  if (handlers_.contains(current_->getParent())) return b_.when(b_.negate(condition), [&] { fail(reason); });
+  b_.emit(Op::Assert, ir::Type::Void, {condition}, site(abi::SiteKind::failure, reason));
 }
 
 void Importer::fail(std::string reason) {

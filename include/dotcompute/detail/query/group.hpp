@@ -1,0 +1,46 @@
+#pragma once
+
+#include <tuple>
+
+#include "dotcompute/detail/query/device_groups.hpp"
+#include "dotcompute/detail/query/thread_groups.hpp"
+
+namespace dc::query {
+
+template <class Packed, class Pipe, class Tally>
+Groups<Packed, typename Tally::State> group_on(const Device& device, const Pipe& pipe, const Tally& tally) {
+  if (has_threads(device)) return ThreadGroups<Packed, Tally>::run(device, pipe, tally);
+  if constexpr (std::is_same_v<Packed, Key<1>> && Tally::is_atomic) {
+    return group_atomically(device, pipe, tally);
+  } else {
+    return group_by_scanning<Packed>(device, pipe, tally);
+  }
+}
+
+/// Gives each key and then its results. `values_of` gives a tuple with a value for each of the tally's reducers.
+template <class Pipe, class KeyOf, class ValuesOf, class Tally>
+auto group(const Placement& placement, const Pipe& pipe, const KeyOf& key_of, const ValuesOf& values_of,
+           const Tally& tally) {
+  using K = Result<KeyOf, typename Pipe::Columns>;
+  using State = typename Tally::State;
+  const auto tallies = select(pipe, [=](const auto&... columns) {
+    const auto lift = [&](const auto&... values) { return tally.lift(values...); };
+    return std::tuple(Packing<K>::pack(key_of(columns...)), std::apply(lift, values_of(columns...)));
+  });
+
+  std::optional<Groups<Packed<K>, State>> groups;
+  const auto partials = collect_parts<List<Packed<K>, State>>(
+      placement, tallies, [&](const Device& device, const auto& part, bool is_whole) {
+        const auto own = group_on<Packed<K>>(device, part, tally);
+        if (is_whole) groups = own;
+        return is_whole ? Collected<decltype(tallies)>{} : collect_on(device, own.pipe());
+      });
+  // The groups of all the parts may be more than a device can hold.
+  if (!groups) groups = ThreadGroups<Packed<K>, Tally>::run(Device::open("cpu"), partials, tally);
+
+  return select(groups->pipe(), [tally](const Packed<K>& key, const State& state) {
+    return std::tuple_cat(std::tuple<K>(Packing<K>::unpack(key)), tally.finish(state));
+  });
+}
+
+}  // namespace dc::query

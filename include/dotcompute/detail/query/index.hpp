@@ -1,0 +1,196 @@
+// Finds rows by key. A slot holds one more than the number of a row, which stands for all those with its key.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "dotcompute/detail/query/sort.hpp"
+
+namespace dc::query {
+
+/// The bits of a slot that its number does not need hold bits of the hash, so few keys are compared in vain.
+struct Tagging {
+  std::uint32_t number_mask = UINT32_MAX;
+
+  static Tagging for_numbers_to(std::size_t most) { return {static_cast<std::uint32_t>(std::bit_ceil(most + 1) - 1)}; }
+
+  [[nodiscard]] std::uint32_t tag(std::uint64_t hash) const {
+    return static_cast<std::uint32_t>(hash >> 32U) & ~number_mask;
+  }
+};
+
+/// A part of an index's rows, once those are in the order of their keys.
+struct Run {
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+};
+
+/// `Rows` keeps its rows, and `KeyOf` gives a `Key` for their columns.
+template <class Rows, class KeyOf>
+struct Index {
+  using Packed = Result<KeyOf, typename Rows::Columns>;
+  static constexpr bool may_be_dense = std::is_same_v<Packed, Key<1>>;
+
+  Rows rows;
+  KeyOf key_of;
+  Buffer<std::uint32_t> slots{};
+  bool is_dense = false;  ///< A key's slot is its distance from `least`, and needs no comparison.
+  std::uint64_t least = 0;
+  Tagging tagging{};
+  bool is_unique = true;
+  RowOrder order{};    ///< Where keys repeat, the rows key by key.
+  Buffer<Run> runs{};  ///< Then also, for the row that stands for each key, its part of `order`.
+
+  [[nodiscard]] Packed key_at(std::size_t row) const { return value_at(rows, row, key_of); }
+
+  /// What the key's slot holds, or 0.
+  [[nodiscard]] std::uint32_t find(const Packed& key) const {
+    if (may_be_dense && is_dense) return slots[dense_slot(key)];
+    const std::uint64_t hashed = hash(key);
+    for (std::size_t slot = hashed;; ++slot) {
+      const std::uint32_t held = slots[slot & (slots.size() - 1)];
+      if (held == 0) return 0;
+      if (stands_for(held, key, hashed)) return held & tagging.number_mask;
+    }
+  }
+
+  /// It has no branch that depends on the key.
+  [[nodiscard]] bool may_hold(const Packed& key) const { return slots[first_slot(key)] != 0; }
+  void prefetch(const Packed& key) const { dc_prefetch(slots.data() + first_slot(key)); }
+
+  [[nodiscard]] Run run_of(std::uint32_t found) const {
+    if (found == 0) return {};
+    return is_unique ? Run{found - 1, found} : runs[found - 1];
+  }
+  [[nodiscard]] std::uint32_t row_at(std::uint32_t place) const { return is_unique ? place : order[place]; }
+
+  /// Fills the slots. Any range of keys up to `probes` is worth a slot for each.
+  void build(const Device& device, std::size_t probes) {
+    const std::size_t count = rows.rows();
+    check_numbering(count, "the right side of a join");
+    std::size_t size = std::bit_ceil(std::max<std::size_t>(count < (1U << 16U) ? 8 * count : 2 * count, 2));
+    if constexpr (may_be_dense) {
+      const auto [low, high] = key_range(device);
+      is_dense = count != 0 && high - low < std::max({8 * count, std::min(probes, 64 * count), std::size_t{1024}});
+      least = low;
+      if (is_dense) size = high - low + 2;  // The last is for all keys outside the range.
+    }
+    if (!is_dense) tagging = Tagging::for_numbers_to(count);
+    slots = Buffer<std::uint32_t>(size);
+    const Buffer<std::uint32_t> repeats(1);
+    const std::size_t ahead = has_threads(device) && !is_dense ? 16 : 0;
+    each_row(device, [=, *this](std::size_t row) {
+      if (ahead != 0 && row + ahead < count) prefetch(key_at(row + ahead));
+      if (!insert(row) && atomic_load(repeats[0]) == 0) atomic_store(repeats[0], 1);
+    });
+    is_unique = repeats.read()[0] == 0 || count == 0;
+  }
+
+  /// After this, `run_of` gives all the rows of a key, in their own order.
+  void find_runs(const Device& device) {
+    if (is_unique && !is_dense) return;
+    // Dense slots are written without a look, so there a repeat shows only afterwards.
+    Buffer<std::uint64_t> heads;
+    const Buffer<std::uint32_t> repeats(1);
+    const auto find_heads = [&] {
+      each_row(device, [=, *this](std::size_t row) {
+        const std::uint32_t head = find(key_at(row)) - 1;
+        if (!heads.empty()) heads[row] = head;
+        if (head != row && atomic_load(repeats[0]) == 0) atomic_store(repeats[0], 1);
+      });
+      return repeats.read()[0] != 0;
+    };
+    if (is_dense && !find_heads()) return;
+    heads = detail::unfilled<std::uint64_t>(rows.rows());
+    find_heads();
+    is_unique = false;
+    order = order_of_words(device, heads, heads.size());
+    runs = runs_of(device, heads, order);
+  }
+
+ private:
+  [[nodiscard]] std::size_t dense_slot(const Packed& key) const {
+    return std::min<std::size_t>(key.words[0] - least, slots.size() - 1);
+  }
+  [[nodiscard]] std::size_t first_slot(const Packed& key) const {
+    return may_be_dense && is_dense ? dense_slot(key) : hash(key) & (slots.size() - 1);
+  }
+  [[nodiscard]] bool stands_for(std::uint32_t held, const Packed& key, std::uint64_t hashed) const {
+    return (held & ~tagging.number_mask) == tagging.tag(hashed) && key_at((held & tagging.number_mask) - 1) == key;
+  }
+
+  /// False if the key is known to be there already.
+  [[nodiscard]] bool insert(std::size_t row) const {
+    const Packed key = key_at(row);
+    const auto number = static_cast<std::uint32_t>(row + 1);
+    if (may_be_dense && is_dense) return atomic_store(slots[dense_slot(key)], number), true;
+    const std::uint64_t hashed = hash(key);
+    for (std::size_t slot = hashed;; ++slot) {
+      std::uint32_t& place = slots[slot & (slots.size() - 1)];
+      std::uint32_t held = atomic_load(place);
+      if (held == 0) held = atomic_compare_exchange(place, 0, tagging.tag(hashed) | number);
+      if (held == 0) return true;
+      if (stands_for(held, key, hashed)) return false;
+    }
+  }
+
+  void each_row(const Device& device, const auto& visit) const {
+    const Tiles tiles = Tiles::on(device, rows.rows(), 1);
+    for_tiles(device, tiles.count(), [=](std::size_t tile) {
+      for (std::size_t row = tiles.begin(tile); row < tiles.end(tile); ++row) visit(row);
+    });
+  }
+
+  [[nodiscard]] std::array<std::uint64_t, 2> key_range(const Device& device) const {
+    const Tiles tiles = Tiles::on(device, rows.rows(), 16);
+    const Buffer<std::uint64_t> most(2);  // Of the keys' complements, and of the keys.
+    for_tiles(device, tiles.count(), [=, *this](std::size_t tile) {
+      std::array<std::uint64_t, 2> own{};
+      for (std::size_t row = tiles.begin(tile); row < tiles.end(tile); ++row) {
+        const std::uint64_t word = key_at(row).words[0];
+        own = {std::max(own[0], ~word), std::max(own[1], word)};
+      }
+      for (std::size_t i = 0; i < 2; ++i) {
+        if (own[i] > atomic_load(most[i])) atomic_max(most[i], own[i]);
+      }
+    });
+    const auto found = most.read();
+    return {~found[0], found[1]};
+  }
+
+  static Buffer<Run> runs_of(const Device& device, const Buffer<std::uint64_t>& heads, const RowOrder& order) {
+    const auto runs = detail::unfilled<Run>(heads.size());
+    const Tiles tiles = Tiles::on(device, heads.size(), 1);
+    for_tiles(device, tiles.count(), [=](std::size_t tile) {
+      for (auto at = static_cast<std::uint32_t>(tiles.begin(tile)); at < tiles.end(tile); ++at) {
+        const std::uint64_t head = heads[order[at]];
+        if (at == 0 || heads[order[at - 1]] != head) runs[head].begin = at;
+        if (at + 1 == order.size() || heads[order[at + 1]] != head) runs[head].end = at + 1;
+      }
+    });
+    return runs;
+  }
+};
+
+template <class Rows, class KeyOf>
+Index<Rows, KeyOf> index_of(const Device& device, const Rows& rows, const KeyOf& key_of, std::size_t probes) {
+  Index<Rows, KeyOf> index{rows, key_of};
+  index.build(device, probes);
+  return index;
+}
+
+/// Packs what a user's lambda gives.
+template <class KeyOf>
+struct PackedKey {
+  KeyOf key_of;
+
+  template <class... T>
+  auto operator()(const T&... columns) const {
+    return Packing<Result<KeyOf, List<T...>>>::pack(key_of(columns...));
+  }
+};
+
+}  // namespace dc::query

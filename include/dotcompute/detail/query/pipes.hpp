@@ -1,0 +1,254 @@
+// A pipe is a source and the steps after it, as plain data that a kernel captures. Each has:
+//
+//   Columns                    The types that it gives.
+//   rows()                     The number of its source's rows.
+//   run<Passed>(row, sink)     Calls `sink(columns...)` for all that one of those becomes.
+//   count<Passed>(row)         How often that would be.
+//   gates, passes<Gate>(row)   Its first filters, which can be asked one by one, and so without branching on the
+//   answer.
+//                              `Passed` says how many of them the row is known to have passed.
+//   slice(first, count)        The same steps on part of the source.
+//   standalone(), bytes()      The same with each column made `standalone`, and the room that those take on a device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+
+#include "dotcompute/detail/query/standalone.hpp"
+#include "dotcompute/detail/query/stored.hpp"
+
+namespace dc::query {
+
+/// What is known of a pipe or a step when it compiles.
+struct Traits {
+  bool drops = false;    ///< A row may become none.
+  bool expands = false;  ///< A row may become several.
+  bool chases = false;   ///< It follows strings or tables, which vectors do no faster than scalars.
+
+  [[nodiscard]] constexpr bool keeps_rows() const { return !drops && !expands; }
+  constexpr Traits operator|(Traits other) const {
+    return {drops || other.drops, expands || other.expands, chases || other.chases};
+  }
+};
+
+/// The numbers from 0, as a column.
+struct Counting {
+  using value_type = std::int64_t;
+
+  std::size_t first = 0;
+  std::size_t rows = 0;
+
+  [[nodiscard]] std::size_t size() const { return rows; }
+  [[nodiscard]] Counting slice(std::size_t offset, std::size_t count) const { return {first + offset, count}; }
+  value_type operator[](std::size_t row) const { return static_cast<value_type>(first + row); }
+};
+
+/// A buffer's element is read only where it is used.
+template <class Column>
+decltype(auto) element(const Column& column, std::size_t row) {
+  if constexpr (detail::is_buffer<Column>) {
+    return std::as_const(column.data()[row]);
+  } else {
+    return column[row];
+  }
+}
+
+template <class... Column>
+struct Source {
+  using Columns = List<typename Column::value_type...>;
+  static constexpr Traits traits{.chases = (... || HasText<typename Column::value_type>)};
+  static constexpr int gates = 0;
+
+  std::tuple<Column...> columns;
+  std::size_t size = std::get<0>(columns).size();
+  bool is_fresh = false;  ///< These are all the rows of buffers that nobody else has.
+
+  [[nodiscard]] std::size_t rows() const { return size; }
+
+  template <int Passed = 0, class Sink>
+  void run(std::size_t row, const Sink& sink) const {
+    with_indices<sizeof...(Column)>([&]<std::size_t... I> { sink(element(std::get<I>(columns), row)...); });
+  }
+  template <int Passed = 0>
+  [[nodiscard]] std::size_t count(std::size_t /*row*/) const {
+    return 1;
+  }
+
+  [[nodiscard]] Source slice(std::size_t first, std::size_t count) const {
+    return std::apply([&](const Column&... each) { return Source{{each.slice(first, count)...}}; }, columns);
+  }
+  [[nodiscard]] Source standalone() const {
+    return std::apply([](const Column&... each) { return Source{{query::standalone(each)...}}; }, columns);
+  }
+  [[nodiscard]] std::size_t bytes() const {
+    return std::apply([](const Column&... each) { return (... + bytes_of(each)); }, columns);
+  }
+};
+
+template <class... Column>
+Source<Column...> source(Column... columns) {
+  return {{std::move(columns)...}};
+}
+
+/// A step has `traits`, `Columns<Input>` and `apply(sink, columns...)`. One that can drop rows has
+/// `admits(columns...)`, which may err towards true unless `is_exact`, and one that can expand them has
+/// `count(columns...)`.
+template <class Before, class Step>
+struct Then {
+  using Columns = typename Step::template Columns<typename Before::Columns>;
+  static constexpr Traits traits = Before::traits | Step::traits;
+  static constexpr bool is_gate = !Before::traits.expands && !Step::traits.keeps_rows();
+  static constexpr int gates = Before::gates + (is_gate ? 1 : 0);
+
+  Before before;
+  Step step;
+
+  [[nodiscard]] std::size_t rows() const { return before.rows(); }
+
+  template <int Passed = 0, class Sink>
+  void run(std::size_t row, const Sink& sink) const {
+    if constexpr (is_decided<Passed>()) {
+      before.template run<Passed>(row, sink);
+    } else {
+      before.template run<Passed>(row, [&](const auto&... columns) { step.apply(sink, columns...); });
+    }
+  }
+
+  template <int Passed = 0>
+  [[nodiscard]] std::size_t count(std::size_t row) const {
+    std::size_t count = 0;
+    if constexpr (Step::traits.keeps_rows() || is_decided<Passed>()) {
+      count = before.template count<Passed>(row);
+    } else if constexpr (Step::traits.expands) {
+      before.template run<Passed>(row, [&](const auto&... columns) { count += step.count(columns...); });
+    } else {
+      run<Passed>(row, [&](const auto&...) { ++count; });
+    }
+    return count;
+  }
+
+  /// The row must have passed the gates before this one.
+  template <int Gate>
+  [[nodiscard]] bool passes(std::size_t row) const {
+    if constexpr (Gate < Before::gates) {
+      return before.template passes<Gate>(row);
+    } else {
+      bool admitted = false;
+      before.template run<Gate>(row, [&](const auto&... columns) { admitted = step.admits(columns...); });
+      return admitted;
+    }
+  }
+
+  [[nodiscard]] Then slice(std::size_t first, std::size_t count) const { return {before.slice(first, count), step}; }
+  [[nodiscard]] Then standalone() const { return {before.standalone(), step}; }
+  [[nodiscard]] std::size_t bytes() const { return before.bytes(); }
+
+ private:
+  template <int Passed>
+  static consteval bool is_decided() {
+    return is_gate && Passed >= gates && requires { requires Step::is_exact; };
+  }
+};
+
+template <class Before, class Step>
+Then<Before, Step> then(Before before, Step step) {
+  return {std::move(before), std::move(step)};
+}
+
+template <class Predicate>
+struct Where {
+  template <class Input>
+  using Columns = Input;
+  static constexpr Traits traits{.drops = true};
+  static constexpr bool is_exact = true;
+
+  Predicate predicate;
+
+  [[nodiscard]] bool admits(const auto&... columns) const { return static_cast<bool>(predicate(columns...)); }
+  void apply(const auto& sink, const auto&... columns) const {
+    if (admits(columns...)) sink(columns...);
+  }
+};
+
+/// Gives one column, whatever its type.
+template <class F>
+struct Map {
+  template <class Input>
+  using Columns = List<Result<F, Input>>;
+  static constexpr Traits traits{};
+
+  F f;
+
+  template <class... T>
+  void apply(const auto& sink, const T&... columns) const {
+    sink(Result<F, List<T...>>(f(columns...)));
+  }
+};
+
+template <class Input>
+struct SpreadOf {
+  using Type = Input;
+};
+template <class... T>
+struct SpreadOf<List<std::tuple<T...>>> {
+  using Type = List<T...>;
+};
+
+/// Turns a tuple into a column for each of its parts.
+struct Spread {
+  template <class Input>
+  using Columns = typename SpreadOf<Input>::Type;
+  static constexpr Traits traits{};
+
+  template <class T>
+  void apply(const auto& sink, const T& value) const {
+    if constexpr (is_a<T, std::tuple>) {
+      std::apply(sink, value);
+    } else {
+      sink(value);
+    }
+  }
+};
+
+template <class Pipe, class F>
+auto map(Pipe pipe, F f) {
+  return then(std::move(pipe), Map<F>{std::move(f)});
+}
+template <class Pipe, class F>
+auto select(Pipe pipe, F f) {
+  return then(map(std::move(pipe), std::move(f)), Spread{});
+}
+template <class Pipe, class Predicate>
+auto where(Pipe pipe, Predicate predicate) {
+  return then(std::move(pipe), Where<Predicate>{std::move(predicate)});
+}
+
+/// `f(columns...)` for a row of a pipe that keeps its rows.
+template <class Pipe, class F>
+auto value_at(const Pipe& pipe, std::size_t row, const F& f) {
+  static_assert(Pipe::traits.keeps_rows());
+  std::optional<Result<F, typename Pipe::Columns>> value;
+  pipe.run(row, [&](const auto&... columns) { value.emplace(f(columns...)); });
+  return *value;  // NOLINT(bugprone-unchecked-optional-access): the sink ran once.
+}
+
+/// Takes a column of row numbers to those rows of `rows`.
+template <class Rows>
+struct Gather {
+  template <class Input>
+  using Columns = typename Rows::Columns;
+  static constexpr Traits traits{.chases = true};
+
+  Rows rows;
+
+  void apply(const auto& sink, std::size_t row) const { rows.run(row, sink); }
+};
+
+/// The rows of `rows` whose numbers `numbers` gives.
+template <class Numbers, class Rows>
+Then<Numbers, Gather<Rows>> gather(Numbers numbers, Rows rows) {
+  return {std::move(numbers), {std::move(rows)}};
+}
+
+}  // namespace dc::query

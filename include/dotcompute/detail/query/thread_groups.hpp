@@ -1,0 +1,219 @@
+// Grouping on the CPU. Each worker has a table of its own: entries in the order of their arrival, and slots that number
+// them. A kernel cannot allocate, so one that runs out of room stops, and goes on once the host has made more.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "dotcompute/detail/query/index.hpp"
+
+namespace dc::query {
+
+/// The entries that grouping gives. They lie in regions of `1 << shift`, each with `counts` in use, and those among
+/// them whose tally has no rows do not count either.
+template <class Packed, class State>
+struct Groups {
+  using Entry = std::pair<Packed, State>;
+
+  Stored<Entry> entries;
+  Buffer<std::size_t> counts;
+  unsigned shift = 63;
+  std::size_t end = entries.size();  ///< No entry from here on is in use.
+
+  static Groups of_all(const Stored<Entry>& entries) { return {entries, Buffer(std::array{entries.size()})}; }
+
+  /// Gives each group's key and tally.
+  [[nodiscard]] auto pipe() const {
+    const auto in_use = where(source(Counting{0, end}), [counts = counts, shift = shift](std::size_t entry) {
+      return (entry & ((std::size_t{1} << shift) - 1)) < counts[entry >> shift];
+    });
+    const auto live = where(gather(in_use, source(entries)), [](const Entry& entry) { return entry.second.rows != 0; });
+    return select(live, [](const Entry& entry) { return std::tuple<Packed, State>(entry); });
+  }
+};
+
+/// How far a worker has come.
+struct alignas(64) Worker {
+  std::size_t row = 0;  ///< What is left of the rows that it has claimed.
+  std::size_t end = 0;
+  std::size_t added = 0;  ///< How many of the rows that `row` becomes are in the table already.
+  std::size_t entries = 0;
+  std::uint64_t least = UINT64_MAX;  ///< Of its keys' first words, with the one that it stopped at.
+  std::uint64_t most = 0;
+  Pen pen{Pen::thread_claim_bytes};
+};
+
+/// The size of each worker's table. With a multiplier of 1 a key is its own hash, which keeps close keys close. That
+/// lasts until two keys meet.
+struct TableShape {
+  std::size_t workers = 1;
+  std::size_t capacity = 0;
+  std::size_t slots = 0;
+  std::uint64_t multiplier = mixer;
+  Tagging tagging{};
+
+  static TableShape first(const Device& device, std::size_t rows, bool has_one_word);
+  /// The shape in which workers that have stopped can go on. `claimed` of the `rows` have been given out.
+  [[nodiscard]] TableShape next(std::span<const Worker> stopped, std::size_t claimed, std::size_t rows,
+                                bool has_one_word) const;
+
+  friend bool operator==(const TableShape& a, const TableShape& b) {
+    return a.capacity == b.capacity && a.slots == b.slots && a.multiplier == b.multiplier;
+  }
+};
+
+template <class Packed, class Tally>
+class ThreadGroups {
+ public:
+  using State = typename Tally::State;
+  using Entry = std::pair<Packed, State>;
+
+  /// `pipe` gives a key and a tally.
+  template <class Pipe>
+  static Groups<Packed, State> run(const Device& device, const Pipe& pipe, const Tally& tally) {
+    ThreadGroups tables(TableShape::first(device, pipe.rows(), has_one_word), tally);
+    const Buffer<Worker> workers(std::vector<Worker>(tables.shape_.workers));
+    const Buffer<std::size_t> shared(2);
+    for (;;) {
+      for_tiles(device, workers.size(), [=](std::size_t index) {
+        Worker worker = workers[index];
+        if (!tables.work(pipe, index, worker, shared[claimed], shared[stopped])) atomic_store(shared[stopped], 1);
+        workers[index] = worker;
+      });
+      const HostView<std::size_t> counters = shared.write();
+      if (std::exchange(counters[stopped], 0) == 0) break;
+      tables.make_room(device, workers, counters[claimed], pipe.rows());
+    }
+    return tables.merge(device, workers);
+  }
+
+ private:
+  static constexpr bool has_one_word = std::is_same_v<Packed, Key<1>>;
+  enum Counter : std::uint8_t { claimed, stopped };
+
+  ThreadGroups(const TableShape& shape, const Tally& tally)
+      : shape_(shape),
+        tally_(tally),
+        entries_(detail::unfilled<Cell<Entry>>(shape.workers * shape.capacity)),
+        slots_(shape.workers * shape.slots) {}
+
+  [[nodiscard]] Cell<Entry>& entry(std::size_t worker, std::size_t number) const {
+    return entries_.data()[(worker * shape_.capacity) + number];
+  }
+  [[nodiscard]] Packed key_of(const Cell<Entry>& entry) const { return thaw<Packed>(entry.first, heap_.bytes.data()); }
+
+  /// Calls `found(entry)` if the worker has the key. Else it calls `absent(slot, tag)`, where a slot that is taken
+  /// means that there is none for the key.
+  auto find(std::size_t worker, const Packed& key, const auto& found, const auto& absent) const {
+    const std::uint64_t hashed = hash(key, has_one_word ? shape_.multiplier : mixer);
+    const std::uint32_t tag = shape_.tagging.tag(hashed);
+    for (std::size_t at = hashed;; ++at) {
+      std::uint32_t& slot = slots_.data()[(worker * shape_.slots) + (at & (shape_.slots - 1))];
+      // An empty slot, or another tag, gives a number past the end.
+      if (const std::uint32_t number = (slot ^ tag) - 1; number < shape_.capacity) [[likely]] {
+        if (Cell<Entry>& candidate = entry(worker, number); key_of(candidate) == key) [[likely]]
+          return found(candidate);
+      }
+      if (slot == 0 || (has_one_word && shape_.multiplier == 1)) return absent(slot, tag);
+    }
+  }
+
+  [[nodiscard]] bool add(std::size_t index, Worker& worker, const Packed& key, const State& state) const {
+    return find(
+        index, key, [&](Cell<Entry>& known) { return tally_.merge(known.second, state), true; },
+        [&](std::uint32_t& slot, std::uint32_t tag) {
+          if constexpr (has_one_word) {
+            worker.least = std::min(worker.least, key.words[0]);
+            worker.most = std::max(worker.most, key.words[0]);
+          }
+          if (slot != 0 || worker.entries == shape_.capacity) return false;
+          store(entry(index, worker.entries), {freeze(key, heap_, worker.pen), state});
+          if (HasText<Packed> && worker.pen.has_overrun(heap_)) return false;
+          slot = tag | static_cast<std::uint32_t>(++worker.entries);
+          return true;
+        });
+  }
+
+  /// False if it had to stop. Then the others do too, or they would go on with fewer threads.
+  template <class Pipe>
+  [[nodiscard]] bool work(const Pipe& pipe, std::size_t index, Worker& worker, std::size_t& claims,
+                          std::size_t& stop) const {
+    const std::size_t claim = Tiles::on_threads(pipe.rows(), Pipe::traits.expands ? 1024 : 8192).size;
+    for (;;) {
+      worker.row = each_passing(pipe, worker.row, worker.end, [&](std::size_t row) {
+        bool has_room = true;
+        std::size_t seen = 0;
+        pipe.template run<Pipe::gates>(row, [&](const Packed& key, const State& state) {
+          if (Pipe::traits.expands && (!has_room || seen++ < worker.added)) return;
+          has_room = add(index, worker, key, state);
+        });
+        if (Pipe::traits.expands) worker.added = has_room ? 0 : seen - 1;
+        return has_room;
+      });
+      if (worker.row != worker.end) return false;
+      if (atomic_load(stop) != 0) return true;
+      worker.row = std::min(atomic_add(claims, claim), pipe.rows());
+      worker.end = std::min(worker.row + claim, pipe.rows());
+      if (worker.row == worker.end) return true;
+    }
+  }
+
+  void make_room(const Device& device, const Buffer<Worker>& workers, std::size_t claims, std::size_t rows) {
+    if (const std::size_t used = HasText<Packed> ? heap_.used.read()[0] : 0; used > heap_.bytes.size()) {
+      const Buffer<char> larger = detail::unfilled<char>(4 * used);
+      larger.slice(0, heap_.bytes.size()).copy_from(heap_.bytes);
+      heap_.bytes = larger;
+    }
+    const TableShape shape = shape_.next(workers.read(), claims, rows, has_one_word);
+    if (shape == shape_) return;
+    const ThreadGroups old = *this;
+    const bool moves = shape.capacity != shape_.capacity;
+    shape_ = shape;
+    if (moves) entries_ = detail::unfilled<Cell<Entry>>(shape.workers * shape.capacity);
+    slots_ = Buffer<std::uint32_t>(shape.workers * shape.slots);
+    for_tiles(device, shape.workers, [=, *this](std::size_t index) {
+      for (std::size_t number = 0; number < workers[index].entries; ++number) {
+        if (moves) store(entry(index, number), old.entry(index, number));
+        find(
+            index, key_of(entry(index, number)), [](const Cell<Entry>&) {},
+            [&](std::uint32_t& slot, std::uint32_t tag) { slot = tag | static_cast<std::uint32_t>(number + 1); });
+      }
+    });
+  }
+
+  /// The first worker that has a key takes the others' tallies for it.
+  [[nodiscard]] Groups<Packed, State> merge(const Device& device, const Buffer<Worker>& workers) const {
+    std::vector<std::size_t> counts;
+    for (const Worker& worker : workers.read()) counts.push_back(worker.entries);
+    while (counts.size() > 1 && counts.back() == 0) counts.pop_back();
+    for (std::size_t owner = 0, last = counts.size() - 1; owner < last; ++owner) {
+      const Tiles tiles = Tiles::on_threads(counts[owner], 1024);
+      for_tiles(device, tiles.count(), [=, *this](std::size_t tile) {
+        for (std::size_t other = owner + 1; other <= last; ++other) {
+          for (std::size_t number = tiles.begin(tile); number < tiles.end(tile); ++number) {
+            Cell<Entry>& own = entry(owner, number);
+            const auto take = [&](Cell<Entry>& theirs) {
+              tally_.merge(own.second, theirs.second), theirs.second.rows = 0;
+            };
+            if (own.second.rows != 0) find(other, key_of(own), take, [](std::uint32_t, std::uint32_t) {});
+          }
+        }
+      });
+      await(entries_);
+    }
+    return {stored<Entry>(entries_, heap_.bytes), Buffer(counts),
+            static_cast<unsigned>(std::countr_zero(shape_.capacity)),
+            ((counts.size() - 1) * shape_.capacity) + counts.back()};
+  }
+
+  TableShape shape_;
+  Tally tally_;
+  Buffer<Cell<Entry>> entries_;
+  Buffer<std::uint32_t> slots_;
+  Heap heap_ = Heap::empty<HasText<Packed>>();
+};
+
+}  // namespace dc::query

@@ -119,11 +119,19 @@ struct Budget {
   Buffer<std::uint64_t> spent;
   std::size_t most;
 
-  /// `reported` is how much of the item's `count` is in `spent`.
-  [[nodiscard]] bool allows(std::size_t count, std::size_t& reported) const {
-    if (count - reported < (1U << 20U)) return true;
-    const std::size_t more = count - std::exchange(reported, count);
-    return atomic_add(spent[0], more) + more <= most;
+  /// An item's part.
+  struct Account {
+    std::size_t rows = 0;
+    std::size_t reported = 0;
+    bool is_overdrawn = false;
+  };
+
+  template <bool CanOverdraw>
+  void add(Account& account, std::size_t rows) const {
+    account.rows += rows;
+    if (!CanOverdraw || account.rows - account.reported < (1U << 20U)) return;
+    const std::size_t more = account.rows - std::exchange(account.reported, account.rows);
+    account.is_overdrawn = atomic_add(spent[0], more) + more > most;
   }
 };
 
@@ -145,24 +153,29 @@ Collected<Pipe> collect_on_threads(const Device& device, const Pipe& pipe, Windo
   const Buffer<std::uint64_t> marks(divide_up(pipe.rows(), 64));
   const Budget budget = budget_for<Pipe>(device, window);
   for_tiles(device, tiles.count(), [=](std::size_t tile) {
-    std::size_t total = 0;
-    std::size_t reported = 0;
-    each_passing(pipe, tiles.begin(tile), tiles.end(tile), [&](std::size_t row) {
-      const std::size_t count = pipe.template count<Pipe::gates>(row);
+    Budget::Account account;
+    const auto mark = [&](std::size_t row) {
+      if (account.is_overdrawn) return;
+      const std::size_t count = pipe.template count<true>(row);
       marks[row / 64] |= std::uint64_t{count != 0} << (row % 64);
-      total += count;
-      return !Pipe::traits.expands || budget.allows(total, reported);
-    });
-    places[tile] = total;
+      budget.add<Pipe::traits.expands>(account, count);
+    };
+    each_sifted(pipe, tiles.begin(tile), tiles.end(tile), mark, [&] { return !account.is_overdrawn; });
+    places[tile] = account.rows;
   });
 
   return Output<typename Pipe::Columns>(device, window.within(place_tiles(places))).fill([&](const auto& output) {
     for_tiles(device, tiles.count(), [=](std::size_t tile) {
       std::size_t at = places[tile];
       Pen pen{Pen::thread_claim_bytes};
-      for (std::size_t first = tiles.begin(tile); first < tiles.end(tile) && at < output.window.end(); first += 64) {
-        for (std::uint64_t rest = marks[first / 64]; rest != 0; rest &= rest - 1)
-          pipe.template run<Pipe::gates>(first + std::countr_zero(rest), output.sink(at, pen));
+      BatchRows list;
+      for (std::size_t first = tiles.begin(tile); first < tiles.end(tile) && at < output.window.end();) {
+        Batch<false> batch{list, 0, 0};
+        for (; first < tiles.end(tile) && batch.end + 64 <= batch_rows; first += 64) {
+          for (std::uint64_t rest = marks[first / 64]; rest != 0; rest &= rest - 1)
+            list[batch.end++ % batch_rows] = first + std::countr_zero(rest);
+        }
+        pipe.template sift<false>(batch).each([&](std::size_t row) { pipe.template run<true>(row, output.sink(at, pen)); });
       }
     });
   });
@@ -179,14 +192,10 @@ Collected<Pipe> collect_in_groups(const Device& device, const Pipe& pipe, Window
   const auto places = detail::unfilled<std::size_t>(tiles.count());
   const Budget budget = budget_for<Pipe>(device, window);
   device.launch(grid, flagged<abi::no_cpu_code>([=](Item item) {
-                  std::size_t total = 0;
-                  std::size_t reported = 0;
-                  for (std::size_t row = tiles.begin(item.group.x) + item.local.x; row < tiles.end(item.group.x);
-                       row += items) {
-                    total += pipe.count(row);
-                    if (Pipe::traits.expands && !budget.allows(total, reported)) break;
-                  }
-                  total = item.group_sum(total);
+                  Budget::Account account;
+                  for (std::size_t row = tiles.begin(item.group.x) + item.local.x; row < tiles.end(item.group.x) && !account.is_overdrawn; row += items)
+                    budget.add<Pipe::traits.expands>(account, pipe.count(row));
+                  const std::size_t total = item.group_sum(account.rows);
                   if (item.local.x == 0) places[item.group.x] = total;
                 }));
 

@@ -19,11 +19,12 @@ template <std::uint64_t Flags, class Pipe, class Tally>
 auto fold_across(const Device& device, const Pipe& pipe, const Tally& tally, Tiles tiles, std::size_t lanes) {
   using State = typename Tally::State;
   const auto partials = detail::unfilled<State>(tiles.count() * lanes);
+const std::size_t turns = divide_up(tiles.size, lanes);
   device.for_each({lanes, tiles.count()}, flagged<Flags>([=](std::size_t lane, std::size_t tile) {
                     State total = tally.blank();
-                    const std::size_t end = tiles.end(tile);
-                    for (std::size_t first = tiles.begin(tile); first < end; first += lanes) {
-                      if (first + lane < end) pipe.run(first + lane, [&](const State& s) { tally.merge(total, s); });
+                    for (std::size_t turn = 0; turn < turns; ++turn) {
+                      const std::size_t row = (((tile * turns) + turn) * lanes) + lane;
+                      if (row < pipe.rows()) pipe.run(row, [&](const State& state) { tally.merge(total, state); });
                     }
                     store(partials[(tile * lanes) + lane], total);
                   }));
@@ -38,8 +39,8 @@ auto fold_along(const Device& device, const Pipe& pipe, const Tally& tally, Tile
     State total = tally.blank();
     const auto add = [&](const State& state) { tally.merge(total, state); };
     if constexpr (OnThreads) {
-      each_passing(pipe, tiles.begin(tile), tiles.end(tile),
-                   [&](std::size_t row) { return pipe.template run<Pipe::gates>(row, add), true; });
+      each_sifted(pipe, tiles.begin(tile), tiles.end(tile),
+                   [&](std::size_t row) { pipe.template run<true>(row, add); }, [] { return true; });
     } else {
       for (std::size_t row = tiles.begin(tile); row < tiles.end(tile); ++row) pipe.run(row, add);
     }
@@ -124,9 +125,9 @@ template <class Pipe>
 struct Counts : Pipe {
   using Columns = List<std::int64_t>;
 
-  template <int Passed = 0>
+  template <bool IsSifted = false>
   void run(std::size_t row, const auto& sink) const {
-    sink(static_cast<std::int64_t>(Pipe::template count<Passed>(row)));
+    sink(static_cast<std::int64_t>(Pipe::template count<IsSifted>(row)));
   }
   [[nodiscard]] Counts slice(std::size_t first, std::size_t count) const { return {Pipe::slice(first, count)}; }
   [[nodiscard]] Counts standalone() const { return {Pipe::standalone()}; }

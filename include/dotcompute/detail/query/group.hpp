@@ -10,10 +10,11 @@ namespace dc::query {
 template <class Packed, class Pipe, class Tally>
 Groups<Packed, typename Tally::State> group_on(const Device& device, const Pipe& pipe, const Tally& tally) {
   if (has_threads(device)) return ThreadGroups<Packed, Tally>::run(device, pipe, tally);
+  const auto tallies = select(pipe, [tally](const Packed& key, const auto& values) { return std::tuple(key, lifted(tally, values)); });
   if constexpr (std::is_same_v<Packed, Key<1>> && Tally::is_atomic) {
-    return group_atomically(device, pipe, tally);
+    return group_atomically(device, tallies, tally);
   } else {
-    return group_by_scanning<Packed>(device, pipe, tally);
+    return group_by_scanning<Packed>(device, tallies, tally);
   }
 }
 
@@ -23,17 +24,15 @@ auto group(const Placement& placement, const Pipe& pipe, const KeyOf& key_of, co
            const Tally& tally) {
   using K = Result<KeyOf, typename Pipe::Columns>;
   using State = typename Tally::State;
-  const auto tallies = select(pipe, [=](const auto&... columns) {
-    const auto lift = [&](const auto&... values) { return tally.lift(values...); };
-    return std::tuple(Packing<K>::pack(key_of(columns...)), std::apply(lift, values_of(columns...)));
+  const auto keyed = select(pipe, [=](const auto&... columns) {
+    return std::make_tuple(Packing<K>::pack(key_of(columns...)), values_of(columns...));
   });
 
   std::optional<Groups<Packed<K>, State>> groups;
-  const auto partials = collect_parts<List<Packed<K>, State>>(
-      placement, tallies, [&](const Device& device, const auto& part, bool is_whole) {
+  const auto partials = collect_parts<List<Packed<K>, State>>(placement, keyed, [&](const Device& device, const auto& part, bool is_whole) {
         const auto own = group_on<Packed<K>>(device, part, tally);
         if (is_whole) groups = own;
-        return is_whole ? Collected<decltype(tallies)>{} : collect_on(device, own.pipe());
+        return is_whole ? Collected<decltype(own.pipe())>{} : collect_on(device, own.pipe());
       });
   // The groups of all the parts may be more than a device can hold.
   if (!groups) groups = ThreadGroups<Packed<K>, Tally>::run(Device::open("cpu"), partials, tally);

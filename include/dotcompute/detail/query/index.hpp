@@ -36,6 +36,7 @@ struct Index {
 
   Rows rows;
   KeyOf key_of;
+  std::size_t row_bytes = rows.bytes();
   Buffer<std::uint32_t> slots{};
   bool is_dense = false;  ///< A key's slot is its distance from `least`, and needs no comparison.
   std::uint64_t least = 0;
@@ -59,7 +60,25 @@ struct Index {
 
   /// It has no branch that depends on the key.
   [[nodiscard]] bool may_hold(const Packed& key) const { return slots[first_slot(key)] != 0; }
-  void prefetch(const Packed& key) const { dc_prefetch(slots.data() + first_slot(key)); }
+
+  [[nodiscard]] bool is_far(Fetch what) const { return (what == Fetch::slot ? slots.size() * sizeof(std::uint32_t) : row_bytes) > near_bytes; }
+
+  template <Fetch What>
+  void prefetch(const Packed& key) const {
+    if constexpr (What == Fetch::slot) {
+      dc_prefetch(slots.data() + first_slot(key));
+    } else {
+      // Most keys are in their first slot or the next.
+      std::uint32_t held = slots[first_slot(key)];
+      if (!may_be_dense || !is_dense) {
+        const std::uint32_t next = slots[(first_slot(key) + 1) & (slots.size() - 1)];
+        held = (held & ~tagging.number_mask) == tagging.tag(hash(key)) ? held : next;
+      }
+      const std::size_t row = std::max(held & tagging.number_mask, 1U) - 1;
+      rows.prefetch(row);
+      if (!is_unique) dc_prefetch(runs.data() + row);
+    }
+  }
 
   [[nodiscard]] Run run_of(std::uint32_t found) const {
     if (found == 0) return {};
@@ -83,7 +102,7 @@ struct Index {
     const Buffer<std::uint32_t> repeats(1);
     const std::size_t ahead = has_threads(device) && !is_dense ? 16 : 0;
     each_row(device, [=, *this](std::size_t row) {
-      if (ahead != 0 && row + ahead < count) prefetch(key_at(row + ahead));
+      if (ahead != 0 && row + ahead < count) prefetch<Fetch::slot>(key_at(row + ahead));
       if (!insert(row) && atomic_load(repeats[0]) == 0) atomic_store(repeats[0], 1);
     });
     is_unique = repeats.read()[0] == 0 || count == 0;

@@ -29,12 +29,12 @@ struct Lookup {
   }
   [[nodiscard]] Run matches(const auto&... columns) const { return index.run_of(find(columns...)); }
 
-  /// The gate of a step that keeps only rows with a match, and that of one that keeps others too.
   [[nodiscard]] bool may_match(const auto&... columns) const {
     return with_key(false, [&](const auto& key) { return index.may_hold(key); }, columns...);
   }
-  [[nodiscard]] bool prefetch(const auto&... columns) const {
-    return with_key(true, [&](const auto& key) { return index.prefetch(key), true; }, columns...);
+  template <Fetch What>
+  void prefetch(const auto&... columns) const {
+    with_key(true, [&](const auto& key) { return index.template prefetch<What>(key), true; }, columns...);
   }
 };
 
@@ -81,7 +81,6 @@ struct LeftJoin {
 
   Lookup lookup;
 
-  [[nodiscard]] bool admits(const auto&... columns) const { return lookup.prefetch(columns...); }
   [[nodiscard]] std::size_t count(const auto&... columns) const {
     if (lookup.index.is_unique) return 1;
     const Run run = lookup.matches(columns...);
@@ -103,11 +102,12 @@ struct SemiJoin {
   template <class Input>
   using Columns = Input;
   static constexpr Traits traits{.drops = true, .chases = true};
+  static constexpr bool is_exact = !Matched;
 
   Lookup lookup;
 
   [[nodiscard]] bool admits(const auto&... columns) const {
-    return Matched ? lookup.may_match(columns...) : lookup.prefetch(columns...);
+    return Matched ? lookup.may_match(columns...) : lookup.find(columns...) == 0;
   }
   void apply(const auto& sink, const auto&... columns) const {
     if ((lookup.find(columns...) != 0) == Matched) sink(columns...);

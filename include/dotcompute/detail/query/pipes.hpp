@@ -2,11 +2,12 @@
 //
 //   Columns                    The types that it gives.
 //   rows()                     The number of its source's rows.
-//   run<Passed>(row, sink)     Calls `sink(columns...)` for all that one of those becomes.
-//   count<Passed>(row)         How often that would be.
-//   gates, passes<Gate>(row)   Its first filters, which can be asked one by one, and so without branching on the
-//   answer.
-//                              `Passed` says how many of them the row is known to have passed.
+//   run<IsSifted>(row, sink)   Calls `sink(columns...)` for all that one of those becomes.
+//   count<IsSifted>(row)       How often that would be.
+//   sift<Thins>(batch)         For the CPU. It puts a batch of rows through its first filters one at a time, with no
+//                              branch on their answers, and fetches what its joins will need. A row that comes out
+//                              `IsSifted`. If all the rows are so already, it need not be one that `Thins`.
+//   prefetch(row)              Of a pipe that keeps its rows.
 //   slice(first, count)        The same steps on part of the source.
 //   standalone(), bytes()      The same with each column made `standalone`, and the room that those take on a device.
 #pragma once
@@ -54,11 +55,30 @@ decltype(auto) element(const Column& column, std::size_t row) {
   }
 }
 
+template <class Column>
+void prefetch_element(const Column& column, std::size_t row) {
+  if constexpr (detail::is_buffer<Column>) {
+    dc_prefetch(column.data() + row);
+  } else if constexpr (is_a<Column, Cells>) {
+    prefetch_element(column.cells, row);
+  } else if constexpr (is_a<Column, Nullable>) {
+    prefetch_element(column.values, row);
+  } else if constexpr (std::is_same_v<Column, Strings>) {
+    const Strings::Parts& parts = column.parts();
+    parts.is_dictionary ? prefetch_element(parts.codes, row)
+                        : prefetch_element(parts.index, row * static_cast<std::size_t>(parts.layout));
+  } else if constexpr (requires { column.stride; }) {
+    prefetch_element(column.words, row * column.stride);
+  }
+}
+
+/// The two reads of a lookup, of which the second depends on the first.
+enum class Fetch : std::uint8_t { slot, row };
+
 template <class... Column>
 struct Source {
   using Columns = List<typename Column::value_type...>;
   static constexpr Traits traits{.chases = (... || HasText<typename Column::value_type>)};
-  static constexpr int gates = 0;
 
   std::tuple<Column...> columns;
   std::size_t size = std::get<0>(columns).size();
@@ -66,13 +86,21 @@ struct Source {
 
   [[nodiscard]] std::size_t rows() const { return size; }
 
-  template <int Passed = 0, class Sink>
+  template <bool IsSifted = false, class Sink>
   void run(std::size_t row, const Sink& sink) const {
     with_indices<sizeof...(Column)>([&]<std::size_t... I> { sink(element(std::get<I>(columns), row)...); });
   }
-  template <int Passed = 0>
+  template <bool IsSifted = false>
   [[nodiscard]] std::size_t count(std::size_t /*row*/) const {
     return 1;
+  }
+
+  template <bool Thins = true, class Batch>
+  [[nodiscard]] Batch sift(const Batch& batch) const {
+    return batch;
+  }
+  void prefetch(std::size_t row) const {
+    with_indices<sizeof...(Column)>([&]<std::size_t... I> { (..., prefetch_element(std::get<I>(columns), row)); });
   }
 
   [[nodiscard]] Source slice(std::size_t first, std::size_t count) const {
@@ -98,56 +126,72 @@ template <class Before, class Step>
 struct Then {
   using Columns = typename Step::template Columns<typename Before::Columns>;
   static constexpr Traits traits = Before::traits | Step::traits;
-  static constexpr bool is_gate = !Before::traits.expands && !Step::traits.keeps_rows();
-  static constexpr int gates = Before::gates + (is_gate ? 1 : 0);
 
   Before before;
   Step step;
 
   [[nodiscard]] std::size_t rows() const { return before.rows(); }
 
-  template <int Passed = 0, class Sink>
+  template <bool IsSifted = false, class Sink>
   void run(std::size_t row, const Sink& sink) const {
-    if constexpr (is_decided<Passed>()) {
-      before.template run<Passed>(row, sink);
+    if constexpr (IsSifted && is_settled_by_sifting) {
+      before.template run<IsSifted>(row, sink);
     } else {
-      before.template run<Passed>(row, [&](const auto&... columns) { step.apply(sink, columns...); });
+      before.template run<IsSifted>(row, [&](const auto&... columns) { step.apply(sink, columns...); });
     }
   }
 
-  template <int Passed = 0>
+  template <bool IsSifted = false>
   [[nodiscard]] std::size_t count(std::size_t row) const {
     std::size_t count = 0;
-    if constexpr (Step::traits.keeps_rows() || is_decided<Passed>()) {
-      count = before.template count<Passed>(row);
+    if constexpr (Step::traits.keeps_rows() || (IsSifted && is_settled_by_sifting)) {
+      count = before.template count<IsSifted>(row);
     } else if constexpr (Step::traits.expands) {
-      before.template run<Passed>(row, [&](const auto&... columns) { count += step.count(columns...); });
+      before.template run<IsSifted>(row, [&](const auto&... columns) { count += step.count(columns...); });
     } else {
-      run<Passed>(row, [&](const auto&...) { ++count; });
+      run<IsSifted>(row, [&](const auto&...) { ++count; });
     }
     return count;
   }
 
-  /// The row must have passed the gates before this one.
-  template <int Gate>
-  [[nodiscard]] bool passes(std::size_t row) const {
-    if constexpr (Gate < Before::gates) {
-      return before.template passes<Gate>(row);
-    } else {
-      bool admitted = false;
-      before.template run<Gate>(row, [&](const auto&... columns) { admitted = step.admits(columns...); });
-      return admitted;
-    }
+  template <bool Thins = true, class Batch>
+  [[nodiscard]] auto sift(const Batch& whole) const {
+    const auto batch = before.template sift<Thins>(whole);
+    fetch<Fetch::slot>(batch);
+    const auto kept = [&] {
+      if constexpr (Thins && is_sifted) {
+        return batch.keep([&](std::size_t row) {
+          bool admitted = false;
+          before.template run<true>(row, [&](const auto&... columns) { admitted = step.admits(columns...); });
+          return admitted;
+        });
+      } else {
+        return batch;
+      }
+    }();
+    fetch<Fetch::row>(kept);
+    return kept;
   }
+
+  void prefetch(std::size_t row) const { before.prefetch(row); }
 
   [[nodiscard]] Then slice(std::size_t first, std::size_t count) const { return {before.slice(first, count), step}; }
   [[nodiscard]] Then standalone() const { return {before.standalone(), step}; }
   [[nodiscard]] std::size_t bytes() const { return before.bytes(); }
 
  private:
-  template <int Passed>
-  static consteval bool is_decided() {
-    return is_gate && Passed >= gates && requires { requires Step::is_exact; };
+  static constexpr bool is_sifted = Step::traits.drops && !Before::traits.expands;
+  static constexpr bool is_settled_by_sifting = is_sifted && requires { requires Step::is_exact; };
+
+  /// A loop that only prefetches keeps far more misses in flight than one that waits for them.
+  template <Fetch What>
+  void fetch(const auto& batch) const {
+    if constexpr (requires { step.lookup; }) {
+      if (!step.lookup.index.is_far(What)) return;
+      batch.each([&](std::size_t row) {
+        before.template run<true>(row, [&](const auto&... columns) { step.lookup.template prefetch<What>(columns...); });
+      });
+    }
   }
 };
 

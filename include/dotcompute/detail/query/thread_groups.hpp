@@ -35,6 +35,31 @@ struct Groups {
   }
 };
 
+/// A tally of its own, or of a tuple that has a value for each reducer.
+template <class Tally, class Values>
+typename Tally::State lifted(const Tally& tally, const Values& values) {
+  if constexpr (std::is_same_v<Values, typename Tally::State>) {
+    return values;
+  } else {
+    return std::apply([&](const auto&... each) { return tally.lift(each...); }, values);
+  }
+}
+
+template <class Columns>
+struct SecondOf;
+template <class First, class Second>
+struct SecondOf<List<First, Second>> {
+  using Type = Second;
+};
+
+/// Room for values that may have no default constructor, or one that costs.
+template <class T, std::size_t Count>
+struct Unfilled {
+  alignas(T) std::array<std::byte, Count * sizeof(T)> bytes;
+
+  T* data() { return reinterpret_cast<T*>(bytes.data()); }
+};
+
 /// How far a worker has come.
 struct alignas(64) Worker {
   std::size_t row = 0;  ///< What is left of the rows that it has claimed.
@@ -71,16 +96,24 @@ class ThreadGroups {
   using State = typename Tally::State;
   using Entry = std::pair<Packed, State>;
 
-  /// `pipe` gives a key and a tally.
+  /// `pipe` gives a key and what `lifted` takes.
   template <class Pipe>
   static Groups<Packed, State> run(const Device& device, const Pipe& pipe, const Tally& tally) {
     ThreadGroups tables(TableShape::first(device, pipe.rows(), has_one_word), tally);
     const Buffer<Worker> workers(std::vector<Worker>(tables.shape_.workers));
     const Buffer<std::size_t> shared(2);
+const std::size_t claim = Tiles::on_threads(pipe.rows()).size;
     for (;;) {
       for_tiles(device, workers.size(), [=](std::size_t index) {
         Worker worker = workers[index];
-        if (!tables.work(pipe, index, worker, shared[claimed], shared[stopped])) atomic_store(shared[stopped], 1);
+        // When one stops the others do too, or they would go on with fewer threads.
+        for (;;) {
+          if (!tables.work(pipe, index, worker)) atomic_store(shared[stopped], 1);
+          if (atomic_load(shared[stopped]) != 0) break;
+          worker.row = std::min(atomic_add(shared[claimed], claim), pipe.rows());
+          worker.end = std::min(worker.row + claim, pipe.rows());
+          if (worker.row == worker.end) break;
+        }
         workers[index] = worker;
       });
       const HostView<std::size_t> counters = shared.write();
@@ -100,65 +133,113 @@ class ThreadGroups {
         entries_(detail::unfilled<Cell<Entry>>(shape.workers * shape.capacity)),
         slots_(shape.workers * shape.slots) {}
 
-  [[nodiscard]] Cell<Entry>& entry(std::size_t worker, std::size_t number) const {
-    return entries_.data()[(worker * shape_.capacity) + number];
+  [[nodiscard]] Cell<Entry>* entry(std::size_t worker, std::size_t number) const {
+    return entries_.data() + ((worker * shape_.capacity) + number);
   }
+  [[nodiscard]] std::uint32_t* slot(std::size_t worker, std::uint64_t hashed) const {
+    return slots_.data() + ((worker * shape_.slots) + (hashed & (shape_.slots - 1)));
+  }
+  [[nodiscard]] std::uint64_t hash_of(const Packed& key) const { return hash(key, has_one_word ? shape_.multiplier : mixer); }
   [[nodiscard]] Packed key_of(const Cell<Entry>& entry) const { return thaw<Packed>(entry.first, heap_.bytes.data()); }
 
   /// Calls `found(entry)` if the worker has the key. Else it calls `absent(slot, tag)`, where a slot that is taken
   /// means that there is none for the key.
-  auto find(std::size_t worker, const Packed& key, const auto& found, const auto& absent) const {
-    const std::uint64_t hashed = hash(key, has_one_word ? shape_.multiplier : mixer);
+  auto find(std::size_t worker, const Packed& key, std::uint64_t hashed, const auto& found, const auto& absent) const {
     const std::uint32_t tag = shape_.tagging.tag(hashed);
     for (std::size_t at = hashed;; ++at) {
-      std::uint32_t& slot = slots_.data()[(worker * shape_.slots) + (at & (shape_.slots - 1))];
+      std::uint32_t& held = *slot(worker, at);
       // An empty slot, or another tag, gives a number past the end.
-      if (const std::uint32_t number = (slot ^ tag) - 1; number < shape_.capacity) [[likely]] {
-        if (Cell<Entry>& candidate = entry(worker, number); key_of(candidate) == key) [[likely]]
+      if (const std::uint32_t number = (held ^ tag) - 1; number < shape_.capacity) [[likely]] {
+        if (Cell<Entry>& candidate = *entry(worker, number); key_of(candidate) == key) [[likely]]
           return found(candidate);
       }
-      if (slot == 0 || (has_one_word && shape_.multiplier == 1)) return absent(slot, tag);
+      if (held == 0 || (has_one_word && shape_.multiplier == 1)) return absent(held, tag);
     }
   }
 
-  [[nodiscard]] bool add(std::size_t index, Worker& worker, const Packed& key, const State& state) const {
+  [[nodiscard]] bool add(std::size_t index, Worker& worker, const Packed& key, std::uint64_t hashed, const State& state) const {
     return find(
-        index, key, [&](Cell<Entry>& known) { return tally_.merge(known.second, state), true; },
+        index, key, hashed, [&](Cell<Entry>& known) { return tally_.merge(known.second, state), true; },
         [&](std::uint32_t& slot, std::uint32_t tag) {
           if constexpr (has_one_word) {
             worker.least = std::min(worker.least, key.words[0]);
             worker.most = std::max(worker.most, key.words[0]);
           }
           if (slot != 0 || worker.entries == shape_.capacity) return false;
-          store(entry(index, worker.entries), {freeze(key, heap_, worker.pen), state});
+          store(*entry(index, worker.entries), {freeze(key, heap_, worker.pen), state});
           if (HasText<Packed> && worker.pen.has_overrun(heap_)) return false;
           slot = tag | static_cast<std::uint32_t>(++worker.entries);
           return true;
         });
   }
 
-  /// False if it had to stop. Then the others do too, or they would go on with fewer threads.
-  template <class Pipe>
-  [[nodiscard]] bool work(const Pipe& pipe, std::size_t index, Worker& worker, std::size_t& claims,
-                          std::size_t& stop) const {
-    const std::size_t claim = Tiles::on_threads(pipe.rows(), Pipe::traits.expands ? 1024 : 8192).size;
-    for (;;) {
-      worker.row = each_passing(pipe, worker.row, worker.end, [&](std::size_t row) {
-        bool has_room = true;
-        std::size_t seen = 0;
-        pipe.template run<Pipe::gates>(row, [&](const Packed& key, const State& state) {
-          if (Pipe::traits.expands && (!has_room || seen++ < worker.added)) return;
-          has_room = add(index, worker, key, state);
-        });
-        if (Pipe::traits.expands) worker.added = has_room ? 0 : seen - 1;
-        return has_room;
-      });
-      if (worker.row != worker.end) return false;
-      if (atomic_load(stop) != 0) return true;
-      worker.row = std::min(atomic_add(claims, claim), pipe.rows());
-      worker.end = std::min(worker.row + claim, pipe.rows());
-      if (worker.row == worker.end) return true;
+  /// A key and its values, on their way into a table.
+  template <class Values>
+  struct Arrival {
+    Packed key;
+    Values values;
+    std::uint64_t hashed;
+    std::size_t row;
+    std::size_t earlier;  ///< How many others its row gave before it.
+  };
+
+  /// False if one did not fit, and then the worker is set to go on from that one.
+  template <bool Expands, class Values>
+  [[nodiscard]] bool add_all(std::size_t index, Worker& worker, std::span<const Arrival<Values>> arrivals) const {
+    if (worker.entries * sizeof(Cell<Entry>) > near_bytes / 4) {
+      for (const Arrival<Values>& arrival : arrivals) dc_prefetch(slot(index, arrival.hashed));
+      for (const Arrival<Values>& arrival : arrivals) {
+        const std::size_t number = std::max(*slot(index, arrival.hashed) & shape_.tagging.number_mask, 1U) - 1;
+        const auto* bytes = reinterpret_cast<const char*>(entry(index, number));
+        for (std::size_t line = 0; line < sizeof(Cell<Entry>); line += 64) dc_prefetch(bytes + line);
+        if (64 % sizeof(Cell<Entry>) != 0) dc_prefetch(bytes + sizeof(Cell<Entry>) - 1);
+      }
     }
+    for (const Arrival<Values>& arrival : arrivals) {
+      if (add(index, worker, arrival.key, arrival.hashed, lifted(tally_, arrival.values))) continue;
+      worker.row = arrival.row;
+      worker.added = Expands ? arrival.earlier : 0;
+      return false;
+    }
+    return true;
+  }
+
+  /// Takes the rows that the worker has claimed. False if it had to stop.
+  template <class Pipe>
+  [[nodiscard]] bool work(const Pipe& pipe, std::size_t index, Worker& worker) const {
+    constexpr bool expands = Pipe::traits.expands;
+    using Values = typename SecondOf<typename Pipe::Columns>::Type;
+    Unfilled<Arrival<Values>, batch_rows> arrivals;
+    std::size_t count = 0;
+    bool has_room = true;
+    const auto flush = [&] {
+      return has_room = has_room && add_all<expands, Values>(index, worker, {arrivals.data(), std::exchange(count, 0)});
+    };
+    const Worker start = worker;
+    const auto visit = [&](std::size_t row) {
+      std::size_t seen = 0;
+      pipe.template run<true>(row, [&](const Packed& key, const Values& values) {
+        if (expands && (!has_room || (seen++ < start.added && row == start.row))) return;
+        auto& arrival = arrivals.data()[count++ % batch_rows];
+        store(arrival.key, key);
+        store(arrival.values, values);
+        arrival.hashed = hash_of(key);
+        arrival.row = row;
+        if constexpr (expands) {
+          arrival.earlier = seen - 1;
+          if (count == batch_rows) flush();
+        }
+      });
+    };
+    each_sifted(pipe, start.row, start.end, visit, flush);
+    if (has_room) worker.row = worker.end, worker.added = 0;
+    return has_room;
+  }
+
+  /// Prefetches a slot of `worker` for a loop over the entries of `owner` in `tables`.
+  void fetch_ahead(std::size_t worker, const ThreadGroups& tables, std::size_t owner, std::size_t number, std::size_t end) const {
+    constexpr std::size_t ahead = 24;
+    if (number + ahead < end) dc_prefetch(slot(worker, hash_of(key_of(*tables.entry(owner, number + ahead)))));
   }
 
   void make_room(const Device& device, const Buffer<Worker>& workers, std::size_t claims, std::size_t rows) {
@@ -176,9 +257,10 @@ class ThreadGroups {
     slots_ = Buffer<std::uint32_t>(shape.workers * shape.slots);
     for_tiles(device, shape.workers, [=, *this](std::size_t index) {
       for (std::size_t number = 0; number < workers[index].entries; ++number) {
-        if (moves) store(entry(index, number), old.entry(index, number));
-        find(
-            index, key_of(entry(index, number)), [](const Cell<Entry>&) {},
+        if (moves) store(*entry(index, number), *old.entry(index, number));
+        fetch_ahead(index, old, index, number, workers[index].entries);
+        const Packed key = key_of(*entry(index, number));
+        find(index, key, hash_of(key), [](const Cell<Entry>&) {},
             [&](std::uint32_t& slot, std::uint32_t tag) { slot = tag | static_cast<std::uint32_t>(number + 1); });
       }
     });
@@ -194,11 +276,12 @@ class ThreadGroups {
       for_tiles(device, tiles.count(), [=, *this](std::size_t tile) {
         for (std::size_t other = owner + 1; other <= last; ++other) {
           for (std::size_t number = tiles.begin(tile); number < tiles.end(tile); ++number) {
-            Cell<Entry>& own = entry(owner, number);
+            Cell<Entry>& own = *entry(owner, number);
+fetch_ahead(other, *this, owner, number, tiles.end(tile));
             const auto take = [&](Cell<Entry>& theirs) {
               tally_.merge(own.second, theirs.second), theirs.second.rows = 0;
             };
-            if (own.second.rows != 0) find(other, key_of(own), take, [](std::uint32_t, std::uint32_t) {});
+            if (own.second.rows != 0) find(other, key_of(own), hash_of(key_of(own)), take, [](std::uint32_t, std::uint32_t) {});
           }
         }
       });

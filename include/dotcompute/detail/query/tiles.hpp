@@ -56,33 +56,40 @@ void await(const Buffer<T>& buffer) {
   if (!buffer.empty()) static_cast<void>(buffer.slice(0, 1).read());
 }
 
-/// Calls `visit(row)` in order for the rows that pass the pipe's gates, until it returns false. Returns that row, or
-/// `end`. Each gate thins out a batch of rows with no branch to mispredict, and with its cache misses side by side.
-template <class Pipe, class Visit>
-std::size_t each_passing(const Pipe& pipe, std::size_t begin, std::size_t end, const Visit& visit) {
-  if constexpr (Pipe::gates == 0) {
-    while (begin < end && visit(begin)) ++begin;
-    return begin;
-  } else {
-    constexpr std::size_t batch = 512;
-    std::array<std::size_t, batch> kept;  // NOLINT(cppcoreguidelines-pro-type-member-init): written before it is read.
-    for (; begin < end; begin += batch) {
-      std::size_t count = 0;
-      const auto keep = [&](std::size_t row, bool passes) {
-        kept[count % batch] = row;
-        count += passes ? 1 : 0;
-      };
-      for (std::size_t row = begin; row < std::min(begin + batch, end); ++row) keep(row, pipe.template passes<0>(row));
-      const auto thin = [&]<int Gate> {
-        for (std::size_t i = 0, before = std::exchange(count, 0); i < before; ++i)
-          keep(kept[i % batch], pipe.template passes<Gate>(kept[i % batch]));
-      };
-      with_indices<Pipe::gates - 1>([&]<std::size_t... I> { (..., thin.template operator()<I + 1>()); });
-      for (std::size_t i = 0; i < count; ++i) {
-        if (!visit(kept[i % batch])) return kept[i % batch];
-      }
-    }
-    return end;
+/// About what a core's own cache holds.
+inline constexpr std::size_t near_bytes = std::size_t{1} << 20U;
+
+inline constexpr std::size_t batch_rows = 256;
+using BatchRows = std::array<std::size_t, batch_rows>;
+
+/// Some rows for `sift`: a range of them, or else the first `end` in `list`.
+template <bool IsRange>
+struct Batch {
+  BatchRows& list;
+  std::size_t begin;
+  std::size_t end;
+
+  void each(const auto& visit) const {
+    for (std::size_t i = begin; i < end; ++i) visit(IsRange ? i : list[i % batch_rows]);
+  }
+
+  [[nodiscard]] Batch<false> keep(const auto& passes) const {
+    std::size_t count = 0;
+    each([&](std::size_t row) {
+      list[count % batch_rows] = row;
+      count += passes(row) ? 1 : 0;
+    });
+    return {list, 0, count};
+  }
+};
+
+/// Calls `visit(row)` in order for the rows that sifting leaves, while `goes_on()` says so after each batch.
+template <class Pipe>
+void each_sifted(const Pipe& pipe, std::size_t begin, std::size_t end, const auto& visit, const auto& goes_on) {
+  BatchRows list;
+  for (; begin < end; begin += batch_rows) {
+    pipe.sift(Batch<true>{list, begin, std::min(begin + batch_rows, end)}).each(visit);
+    if (!goes_on()) return;
   }
 }
 

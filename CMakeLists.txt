@@ -40,6 +40,8 @@ endif()
 add_subdirectory(src/runtime)
 add_subdirectory(src/backends)
 add_subdirectory(src/actor)
+add_subdirectory(src/table)
+add_subdirectory(src/files)
 add_subdirectory(src/query)
 add_subdirectory(tools/dotcompute-c++)
 

@@ -18,6 +18,12 @@ void check_lengths(std::initializer_list<std::size_t> lengths) {
                           *lengths.begin(), other - lengths.begin(), *other));
 }
 
+void check_names(std::size_t names, std::size_t columns) {
+  if (names == columns) return;
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("to_table got {} names for a query of {} columns", names, columns));
+}
+
 void check_room(const Device& device, std::size_t rows, std::size_t row_bytes, std::size_t cell_bytes) {
   const DeviceInfo& info = device.info();
   const std::size_t room = std::min(info.memory_bytes / row_bytes, info.limits.buffer_bytes / cell_bytes);

@@ -24,6 +24,12 @@ bool lies_in(std::string_view text, const void* start, std::size_t bytes) {
   return offset <= bytes && text.size() <= bytes - offset;
 }
 
+const Strings::Parts& dictionary_parts(const Strings& strings) {
+  if (strings.parts().is_dictionary) return strings.parts();
+  throw Error(ErrorKind::invalid_argument,
+              "these strings are not a dictionary, so they have no codes; read them as one");
+}
+
 }  // namespace
 
 std::string to_string(Date date) { return fmt::format("{:04}-{:02}-{:02}", date.year(), date.month(), date.day()); }
@@ -51,6 +57,15 @@ Strings Strings::dictionary(const Buffer<std::int32_t>& codes, const Strings& va
   Parts parts = values.parts_.is_dictionary ? Strings(values.to_vector()).parts_ : values.parts_;
   parts.is_dictionary = true;
   parts.codes = codes;
+  return Strings(std::move(parts));
+}
+
+Buffer<std::int32_t> Strings::codes() const { return dictionary_parts(*this).codes; }
+
+Strings Strings::values() const {
+  Parts parts = dictionary_parts(*this);
+  parts.is_dictionary = false;
+  parts.codes = {};
   return Strings(std::move(parts));
 }
 

@@ -62,6 +62,9 @@ class Strings {
   // On the host.
   [[nodiscard]] Strings slice(std::size_t offset, std::size_t count) const;
   [[nodiscard]] std::vector<std::string> to_vector() const;
+  /// The two halves of a dictionary, which they share. Both throw for plain strings.
+  [[nodiscard]] Buffer<std::int32_t> codes() const;
+  [[nodiscard]] Strings values() const;
 
   /// In a kernel.
   std::string_view operator[](std::size_t row) const {

@@ -15,6 +15,7 @@
 #include "dotcompute/detail/query/plan.hpp"
 #include "dotcompute/detail/query/running.hpp"
 #include "dotcompute/query/aggregates.hpp"
+#include "dotcompute/table.hpp"
 
 namespace dc {
 
@@ -157,20 +158,28 @@ class Query {
     const auto reducer = query::reducer_for<query::Sum, Row>();
     if constexpr (!IsSteady && std::is_same_v<query::Finished<decltype(reducer)>, double>) {
       // Rounding depends on the order, so the values are given one.
-      return total(query::sort(placement_, open(), query::WholeRow{}), reducer).second;
+      return total(query::sort(placement_, open(), query::WholeRow{}), reducer);
     } else {
-      return total(open(), reducer).second;
+      return total(open(), reducer);
     }
   }
-  [[nodiscard]] auto min() const { return total_if_any<query::Min>(); }
-  [[nodiscard]] auto max() const { return total_if_any<query::Max>(); }
-  [[nodiscard]] auto mean() const { return total_if_any<query::Mean>(); }
+  [[nodiscard]] auto min() const { return total(open(), query::reducer_for<query::Min, Row>()); }
+  [[nodiscard]] auto max() const { return total(open(), query::reducer_for<query::Max, Row>()); }
+  [[nodiscard]] auto mean() const { return total(open(), query::reducer_for<query::Mean, Row>()); }
   [[nodiscard]] std::int64_t count() const { return static_cast<std::int64_t>(query::count_rows(placement_, open())); }
 
   /// `op` need only be associative.
   template <class Identity, class Op>
   [[nodiscard]] auto reduce(Identity identity, Op op) const {
-    return total(open(), query::reducer_for<Row>(identity, op)).second;
+    return total(open(), query::reducer_for<Row>(identity, op));
+  }
+
+  /// A `std::tuple` of several aggregates of all the rows, in one pass. `min`, `max` and `mean` give optionals.
+  template <class... Aggregate>
+  [[nodiscard]] auto aggregate(const Aggregate&... aggregates) const {
+    const auto values = query::select(open(), values_of(aggregates...));
+    return query::fold(placement_, values, query::tallier(query::or_null(aggregates.template reducer<Columns>())...))
+        .results;
   }
 
   /// These stop early once they know.
@@ -202,6 +211,13 @@ class Query {
           return std::tuple<decltype(query::published(columns))...>(query::published(columns)...);
         },
         query::collect(placement_, open()).columns);
+  }
+
+  /// A table of those, with a name for each.
+  [[nodiscard]] Table to_table(const std::vector<std::string>& names) const {
+    query::check_names(names.size(), std::tuple_size_v<decltype(to_buffers())>);
+    auto name = names.begin();
+    return std::apply([&](const auto&... columns) { return Table{NamedColumn{*name++, columns}...}; }, to_buffers());
   }
 
  private:
@@ -259,12 +275,16 @@ class Query {
   template <class KeyOf, class... Aggregate>
   [[nodiscard]] auto grouped(const char* name, const KeyOf& key_of, const Aggregate&... aggregates) const {
     const auto tally = query::tallier(aggregates.template reducer<Columns>()...);
-    const auto values_of = [... value_of = aggregates.value_of](const auto&... columns) {
+    return step<false>({name, Node::Kind::pass},
+                       [=, values = values_of(aggregates...)](const Placement& placement, const Pipe& pipe) {
+                         return query::group(placement, pipe, key_of, values, tally);
+                       });
+  }
+
+  [[nodiscard]] static auto values_of(const auto&... aggregates) {
+    return [... value_of = aggregates.value_of](const auto&... columns) {
       return std::tuple<query::Result<decltype(value_of), Columns>...>(value_of(columns...)...);
     };
-    return step<false>({name, Node::Kind::pass}, [=](const Placement& placement, const Pipe& pipe) {
-      return query::group(placement, pipe, key_of, values_of, tally);
-    });
   }
 
   [[nodiscard]] auto windowed(const char* name, query::Window window) const {
@@ -280,17 +300,10 @@ class Query {
     });
   }
 
-  /// The number of rows, and the reducer's result.
   template <class Rows, class Reducer>
   [[nodiscard]] auto total(const Rows& rows, const Reducer& reducer) const {
-    const auto folded = query::fold(placement_, query::map(rows, query::WholeRow{}), query::tallier(reducer));
-    return std::pair(folded.state.rows, std::get<0>(folded.results));
-  }
-
-  template <template <class> class Kind>
-  [[nodiscard]] auto total_if_any() const {
-    const auto [rows, result] = total(open(), query::reducer_for<Kind, Row>());
-    return rows != 0 ? std::optional(result) : std::nullopt;
+    return std::get<0>(
+        query::fold(placement_, query::map(rows, query::WholeRow{}), query::tallier(query::or_null(reducer))).results);
   }
 
   Placement placement_;

@@ -35,5 +35,6 @@ std::string explain(const Node& last, const Placement& placement);
 
 /// Throws unless they are all the same.
 void check_lengths(std::initializer_list<std::size_t> lengths);
+void check_names(std::size_t names, std::size_t columns);
 
 }  // namespace dc::query

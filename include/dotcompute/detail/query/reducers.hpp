@@ -104,6 +104,8 @@ struct Sum {
 
 template <class V>
 struct Mean : Sum<V> {
+  static constexpr bool needs_rows = true;
+
   [[nodiscard]] auto finish(const typename Sum<V>::State& state, std::int64_t rows) const {
     const double mean = state.real() / static_cast<double>(rows);
     if constexpr (is_decimal<V>) {
@@ -122,6 +124,7 @@ struct First {
   static_assert(IsNumber<V>,
                 "min and max take one column of numbers, enums, dates or times; else use order_by and take");
   using State = typename Ordinal<V>::Word;
+  static constexpr bool needs_rows = true;
 
   [[nodiscard]] State blank() const { return 0; }
   [[nodiscard]] State lift(const V& value) const { return Ordinal<V>::template of<Way>(value) ^ Ordinal<V>::last; }
@@ -231,29 +234,44 @@ Tallier<Reducer...> tallier(Reducer... reducers) {
   return {{std::move(reducers)...}};
 }
 
-/// Applies a reducer to the values that are not null. If there are none, a `MayBeNull` result is.
-template <class Reducer, bool MayBeNull>
+/// Gives a null where a reducer has no result without rows.
+template <class Reducer>
+struct OrNull : Reducer {
+  [[nodiscard]] auto finish(const typename Reducer::State& state, std::int64_t rows) const {
+    return rows != 0 ? std::optional(Reducer::finish(state, rows)) : std::nullopt;
+  }
+};
+
+template <class Reducer>
+auto or_null(const Reducer& reducer) {
+  if constexpr (requires { Reducer::needs_rows; }) {
+    return OrNull<Reducer>{reducer};
+  } else {
+    return reducer;
+  }
+}
+
+/// Applies a reducer to the values that are not null.
+template <class Reducer>
 struct SkippingNulls : Tallier<Reducer> {
   using State = typename Tallier<Reducer>::State;
 
   [[nodiscard]] State lift(const auto& value) const { return value ? Tallier<Reducer>::lift(*value) : this->blank(); }
   [[nodiscard]] auto finish(const State& state, std::int64_t /*rows*/) const {
-    const auto [result] = Tallier<Reducer>::finish(state);
-    if constexpr (MayBeNull) {
-      return state.rows != 0 ? std::optional(result) : std::nullopt;
-    } else {
-      return result;
-    }
+    return std::get<0>(Tallier<Reducer>::finish(state));
   }
 };
+
+template <class Reducer>
+SkippingNulls<Reducer> skipping_nulls(const Reducer& reducer) {
+  return {tallier(reducer)};
+}
 
 /// The reducer of a kind for a column of `V`.
 template <template <class> class Kind, class V>
 auto reducer_for() {
   if constexpr (IsOptional<V>) {
-    using Reducer = Kind<typename V::value_type>;
-    using Inner = typename V::value_type;
-    return SkippingNulls<Reducer, !std::is_same_v<Reducer, Count<Inner>> && !std::is_same_v<Kind<int>, Sum<int>>>{};
+    return skipping_nulls(or_null(Kind<typename V::value_type>{}));
   } else {
     return Kind<V>{};
   }
@@ -262,8 +280,7 @@ auto reducer_for() {
 template <class V, class Identity, class Op>
 auto reducer_for(const Identity& identity, const Op& op) {
   if constexpr (IsOptional<V> && !IsOptional<Identity>) {
-    auto inner = reducer_for<typename V::value_type>(identity, op);
-    return SkippingNulls<decltype(inner), false>{{{inner}}};
+    return skipping_nulls(reducer_for<typename V::value_type>(identity, op));
   } else {
     using Reducer = Custom<V, Identity, Op>;
     return Reducer{static_cast<typename Reducer::State>(identity), op};

@@ -59,6 +59,7 @@ if(DOTCOMPUTE_TESTS)
   add_subdirectory(tests/neon)
   add_subdirectory(tests/docs)
   add_subdirectory(tests/runtime)
+  add_subdirectory(tests/table)
   add_subdirectory(tests/actor)
 endif()
 

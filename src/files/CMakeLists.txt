@@ -9,7 +9,7 @@ set_target_properties(Arrow::arrow_shared Parquet::parquet_shared PROPERTIES IMP
 # conda-forge's Arrow needs the newer C++ runtime that comes with it, and a process has only the one that its executable
 # finds. So the library has a folder of its own, with links to that runtime, and only its users search there.
 set(home lib/dotcompute/files)
-add_library(dotcompute_files SHARED bridge.cpp parquet.cpp)
+add_library(dotcompute_files SHARED bridge.cpp csv.cpp csv_fields.cpp csv_types.cpp parquet.cpp)
 add_library(DotCompute::Files ALIAS dotcompute_files)
 set_target_properties(dotcompute_files PROPERTIES
   OUTPUT_NAME dotcompute-files EXPORT_NAME Files LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${home}

@@ -17,6 +17,18 @@ namespace dc::files {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::shared_ptr<arrow::DataType> without_views(const std::shared_ptr<arrow::DataType>& type) {
+  if (const auto* dictionary = dynamic_cast<const arrow::DictionaryType*>(type.get())) {
+    return arrow::dictionary(dictionary->index_type(), without_views(dictionary->value_type()));
+  }
+  if (type->id() == arrow::Type::STRING_VIEW) return arrow::large_utf8();
+  return type->id() == arrow::Type::BINARY_VIEW ? arrow::large_binary() : type;
+}
+
+}  // namespace
+
 void check(const arrow::Status& status) {
   if (status.ok()) return;
   throw Error(status.IsOutOfMemory() ? ErrorKind::out_of_memory : ErrorKind::invalid_argument,
@@ -34,7 +46,10 @@ std::shared_ptr<arrow::Table> from_table(const Table& table) {
   if (table.columns().empty()) throw std::runtime_error("the table has no columns");
   ArrowArrayStream stream{};
   to_arrow(table, &stream);
-  return check(check(arrow::ImportRecordBatchReader(&stream))->ToTable());
+  auto columns = check(check(arrow::ImportRecordBatchReader(&stream))->ToTable());
+  // The writers trust a dictionary's codes and a string's offsets, and a file with a bad string cannot be read.
+  check(columns->ValidateFull());
+  return cast_columns(columns, without_views);
 }
 
 std::shared_ptr<arrow::DataType> arrow_type(ColumnType type) {

@@ -44,6 +44,7 @@ auto naming(const char* function, const std::filesystem::path& path, Work work) 
 
 /// Joins each column's chunks, and borrows them.
 Table to_table(const arrow::Table& table);
+/// Checks the table and gives its string views offsets, as Arrow's writers need.
 std::shared_ptr<arrow::Table> from_table(const Table& table);
 std::shared_ptr<arrow::DataType> arrow_type(ColumnType type);
 

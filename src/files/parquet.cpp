@@ -65,7 +65,8 @@ void write_parquet(const Table& table, const std::filesystem::path& path) {
     properties.compression(arrow::Compression::SNAPPY)->enable_store_decimal_as_integer()->enable_page_checksum();
     files::replace_file(path, [&](const auto& file) {
       check(parquet::arrow::WriteTable(*columns, arrow::default_memory_pool(), file,
-                                       parquet::DEFAULT_MAX_ROW_GROUP_LENGTH, properties.build()));
+                                       parquet::DEFAULT_MAX_ROW_GROUP_LENGTH, properties.build(),
+                                       parquet::ArrowWriterProperties::Builder().store_schema()->build()));
     });
   });
 }

@@ -1,11 +1,11 @@
 #include <cerrno>
 #include <list>
+#include <utility>
 #include <vector>
 
 #include "dotcompute/arrow.hpp"
 #include "table/bits.hpp"
 #include "table/column_type.hpp"
-#include "table/concatenate.hpp"
 #include "table/decimals.hpp"
 #include "table/errors.hpp"
 #include "table/host_strings.hpp"
@@ -58,6 +58,16 @@ void add_heap(Node& node, const Buffer<char>& heap) {
   node.add(Buffer<std::int64_t>(sizes));
 }
 
+/// Arrow's data buffer starts at offset 0. If there is no memory there, the offsets move instead.
+template <class Offset>
+void add_offsets(Node& node, const Strings::Parts& parts) {
+  const auto offsets = detail::reinterpret<Offset>(parts.index);
+  const auto origin = static_cast<Offset>(parts.origin);
+  const bool has_start = origin == 0 || (!parts.bytes.empty() && parts.bytes.handle().offset_bytes >= origin);
+  node.add(has_start ? offsets : detail::converted(offsets, [&](Offset offset) { return offset - origin; }));
+  node.buffers.push_back(node.open(parts.bytes) - (has_start ? origin : 0));
+}
+
 void add_strings(Node& node, const Strings& strings, bool is_binary) {
   const Strings::Parts& parts = strings.parts();
   if (parts.is_dictionary) {
@@ -70,15 +80,12 @@ void add_strings(Node& node, const Strings& strings, bool is_binary) {
     node.format = is_binary ? "vz" : "vu";
     node.add(parts.index);
     add_heap(node, parts.bytes);
-  } else if (parts.origin != 0 && (parts.bytes.empty() || parts.bytes.handle().offset_bytes < parts.origin)) {
-    // Arrow's buffer starts at offset 0, and there is no memory there.
-    const ColumnParts whole = detail::parts_of(strings);
-    add_strings(node, table::concatenate({&whole, 1}).strings, is_binary);
+  } else if (parts.layout == Strings::Layout::offsets_32) {
+    node.format = is_binary ? "z" : "u";
+    add_offsets<std::uint32_t>(node, parts);
   } else {
-    const bool is_large = parts.layout == Strings::Layout::offsets_64;
-    node.format = is_binary ? (is_large ? "Z" : "z") : (is_large ? "U" : "u");
-    node.add(parts.index);
-    node.buffers.push_back(node.open(parts.bytes) - parts.origin);
+    node.format = is_binary ? "Z" : "U";
+    add_offsets<std::uint64_t>(node, parts);
   }
 }
 

@@ -6,8 +6,8 @@
 
 namespace dc::table {
 
-/// Copies one or more pieces of the same Arrow type into new buffers. Their bits start at bit 0 and their strings at
-/// offset 0. Dictionaries become one dictionary, in which each string is once.
+/// Copies one or more pieces of the same Arrow type into new buffers. Dictionaries become one dictionary, in which
+/// each string is once, and other strings get offsets.
 ColumnParts concatenate(std::span<const ColumnParts> pieces);
 
 }  // namespace dc::table

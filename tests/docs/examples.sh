@@ -14,7 +14,12 @@ awk '/^```cpp$/ { name = "line" NR; file = name ".cpp"; next }
 
 for source in $(grep -l '^int main(' line*.cpp); do
   echo "$page, ${source%.cpp}"
-  "${@:2}" -Wall -Werror "$source" -o example
+  options=()
+  if grep -q dotcompute/files.hpp "$source"; then
+    [[ -e ${2%/*/*}/lib/dotcompute/files/libdotcompute-files.so ]] || { echo "skipped: built without Arrow" && continue; }
+    options=(--dc-files)
+  fi
+  "${@:2}" "${options[@]}" -Wall -Werror "$source" -o example
   ./example >printed
   [[ ! -e ${source%.cpp}.out ]] || diff "${source%.cpp}.out" printed
 done

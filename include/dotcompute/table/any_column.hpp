@@ -53,7 +53,7 @@ auto arrow_value(std::chrono::sys_time<Duration> time) {
 
 template <class T, class Convert>
 auto converted(const Buffer<T>& values, Convert convert) {
-  const Buffer<std::invoke_result_t<Convert, T>> result(values.size());
+  Buffer<std::invoke_result_t<Convert, T>> result(values.size());
   std::ranges::transform(values.read(), result.write().begin(), convert);
   return result;
 }

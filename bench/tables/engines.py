@@ -26,7 +26,7 @@ def duckdb_with(folder: Path, threads: int, categories: bool) -> Runner:
 
     def run(query: Query) -> Callable[[], pl.DataFrame]:
         db.execute(f"CREATE OR REPLACE TEMP TABLE answer AS {query.sql}")
-        return lambda: db.execute("FROM answer").pl()
+        return lambda: db.sql("FROM answer").pl()
 
     return run
 

@@ -34,7 +34,7 @@ add_library(dotcompute_plugin MODULE
   prepare/promote_locals.cpp prepare/support.cpp prepare/unroll_loops.cpp
   import/arithmetic.cpp import/calls.cpp import/control_flow.cpp import/intrinsics.cpp import/memory.cpp
   import/pieces.cpp import/pointers.cpp import/points_to.cpp import/values.cpp import/wide_integers.cpp
-  library/library.cpp embed.cpp image.cpp options.cpp pipeline.cpp)
+  library/library.cpp embed.cpp host_copies.cpp image.cpp options.cpp pipeline.cpp)
 target_link_libraries(dotcompute_plugin PRIVATE dotcompute_llvm dotcompute_nvrtc dotcompute_passes dotcompute_simd)
 set_target_properties(dotcompute_plugin PROPERTIES PREFIX "" OUTPUT_NAME dotcompute-plugin
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/dotcompute)

@@ -9,6 +9,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "codegen/simd/machine.hpp"
+#include "compiler/host_copies.hpp"
 #include "compiler/image.hpp"
 #include "compiler/prepare/support.hpp"
 
@@ -35,7 +36,9 @@ struct Job {
 void run(Job& job, const std::string& triple, const Options& options) try {
   LLVMContext context;
   context.setDiscardValueNames(!options.dump_llvm);
-  const simd::Machine machine(triple, options.optimise && job.isa.has_value());
+  const bool is_serial = (job.kernel->source.flags & abi::serial) != 0;
+  const simd::Effort effort = is_serial ? simd::Effort::scalar_loops : simd::Effort::vectors;
+  const simd::Machine machine(triple, options.optimise && job.isa ? effort : simd::Effort::none);
   const std::string name = job.kernel->symbol + "_" + std::to_string(job.isa.value_or(abi::isa_count));
   const std::unique_ptr<Module> module = machine.create_module(name, context);
   if (job.isa) {
@@ -96,11 +99,14 @@ class EmbedPass : public PassInfoMixin<EmbedPass> {
     Function* request = host.getFunction("dc_kernel_image");
     if (request == nullptr) return images;
     const auto entries = find_entries(host);
+    std::vector<Function*> of_queries;
     for (User* user : to_vector(request->users())) {
       auto* call = dyn_cast<CallBase>(user);
       const auto entry = call != nullptr ? entries.find(call->getArgOperand(0)) : entries.end();
       if (entry == entries.end()) continue;
       const std::size_t number = entry->second;
+      if (((*kernels_)[number].source.flags & abi::query) != 0)
+        of_queries.push_back(cast<Function>(call->getArgOperand(0)));
       if (!images.contains(number))
         images.try_emplace(number, optimise((*kernels_)[number], options_, host.getTargetTriple()));
       auto* image =
@@ -110,6 +116,7 @@ class EmbedPass : public PassInfoMixin<EmbedPass> {
       call->replaceAllUsesWith(image);
       call->eraseFromParent();
     }
+    if (!of_queries.empty()) leave_unoptimised(host, of_queries);
     return images;
   }
 

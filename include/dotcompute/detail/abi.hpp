@@ -18,7 +18,9 @@ enum KernelFlags : std::uint16_t {
   serial = 1U << 3,         ///< Each item is a long loop of its own, so the kernel has no vector code and no guard.
   no_cpu_code = 1U << 4,    ///< It is never launched on `cpu`.
   sixteen_lanes = 1U << 5,  ///< Its rows are sixteen items wide, so its vectors must be too.
-  keeps_rows = 1U << 6,     ///< What it stores is read later, so to store a pointer of its own is a compile error.
+  /// One of a query's many. It may not store its own pointers, which would not last, and its host code is not
+  /// optimised.
+  query = 1U << 6,
   // The compiler finds out the rest.
   prints = 1U << 7,
   uses_f64 = 1U << 8,

@@ -19,6 +19,8 @@ void Emitter::fault(const Node& node, Value* lane, Value* index, Value* extent) 
                                                          v_.CreateSExt(index, v_.getInt64Ty()),
                                                          v_.CreateZExt(extent, v_.getInt64Ty())};
   for (std::size_t i = 0; i < words.size(); ++i) v_.CreateStore(words[i], fault_words_[i]);
+  // With nothing of its own to do, this block would be folded away, and the site be loaded ahead of each check.
+  v_.CreateStore(words[0], function_.getArg(fault_parameter), true);
   v_.CreateBr(fault_exit_);
 }
 
@@ -26,7 +28,7 @@ void Emitter::emit_fault_exit() {
   if (fault_exit_ == nullptr) return;
   v_.continue_at(fault_exit_);
   Value* record = function_.getArg(fault_parameter);
-  for (std::size_t i = 0; i < fault_words_.size(); ++i)
+  for (std::size_t i = 1; i < fault_words_.size(); ++i)
     v_.CreateStore(v_.get(fault_words_[i]), v_.CreateConstGEP1_64(v_.getInt64Ty(), record, i));
   v_.CreateRetVoid();
 }

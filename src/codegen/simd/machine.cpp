@@ -10,6 +10,8 @@
 
 #include <stdexcept>
 
+#include "codegen/simd/overflow_tests.hpp"
+
 namespace dc::simd {
 namespace {
 
@@ -17,20 +19,27 @@ using namespace llvm;
 
 // Our own passes have done most of the work. There is no instcombine: it narrows masks to bits, which costs a pack and
 // an unpack on every turn of a loop where the target has no mask registers.
-constexpr StringRef passes =
+constexpr StringRef vector_passes =
     "always-inline,function(sroa,early-cse,simplifycfg,loop-mssa(loop-rotate,licm),early-cse<memssa>,adce,simplifycfg)";
+
+// Moving more out of loops than the code generator does would only spill it. The vectoriser takes the simple loops.
+constexpr StringRef scalar_passes =
+    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,"
+    "loop-mssa(loop-rotate,simple-loop-unswitch<nontrivial>),early-cse<memssa>,simplifycfg,loop(indvars),sink,"
+    "loop-vectorize,instcombine<no-verify-fixpoint>,adce,simplifycfg)";
 
 }  // namespace
 
-Machine::Machine(const std::string& triple, bool optimises) {
+Machine::Machine(const std::string& triple, Effort effort) : effort_(effort) {
   std::string problem;
   const Target* target = TargetRegistry::lookupTarget(triple, problem);
   if (target == nullptr) throw std::runtime_error(problem);
   TargetOptions options;
-  options.LoopAlignment = 64;
+  if (effort == Effort::vectors) options.LoopAlignment = 64;
   options.AllowFPOpFusion = FPOpFusion::Standard;  // Only `fmuladd`.
-  machine_.reset(target->createTargetMachine(triple, "", "", options, Reloc::PIC_, std::nullopt,
-                                             optimises ? CodeGenOptLevel::Default : CodeGenOptLevel::None));
+  machine_.reset(
+      target->createTargetMachine(triple, "", "", options, Reloc::PIC_, std::nullopt,
+                                  effort != Effort::none ? CodeGenOptLevel::Default : CodeGenOptLevel::None));
 }
 
 Machine::~Machine() = default;
@@ -57,7 +66,9 @@ void Machine::optimise(Module& module) const {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
   ModulePassManager pipeline;
-  cantFail(builder.parsePassPipeline(pipeline, machine_->getOptLevel() == CodeGenOptLevel::None ? "adce" : passes));
+  if (effort_ == Effort::scalar_loops) restore_overflow_tests(module);
+  const StringRef passes = effort_ == Effort::scalar_loops ? scalar_passes : vector_passes;
+  cantFail(builder.parsePassPipeline(pipeline, effort_ == Effort::none ? "adce" : passes));
   pipeline.run(module, modules);
 }
 

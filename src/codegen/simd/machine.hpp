@@ -11,10 +11,17 @@ class TargetMachine;
 
 namespace dc::simd {
 
+/// What LLVM is asked to do.
+enum class Effort : std::uint8_t {
+  none,
+  vectors,       ///< Tidy up after our own passes.
+  scalar_loops,  ///< Those of a `serial` kernel, which our passes leave much as they are.
+};
+
 /// LLVM's optimiser and code generator for one CPU family. Each function names its own instruction set.
 class Machine {
  public:
-  Machine(const std::string& triple, bool optimises);
+  Machine(const std::string& triple, Effort effort);
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
   Machine(Machine&&) = delete;
@@ -27,6 +34,7 @@ class Machine {
   [[nodiscard]] std::string assemble(llvm::Module& module) const;
 
  private:
+  Effort effort_;
   std::unique_ptr<llvm::TargetMachine> machine_;
 };
 

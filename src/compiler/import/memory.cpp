@@ -117,7 +117,7 @@ Parts Importer::access_root(const Pointer& p, std::uint32_t root, std::uint64_t 
     fail(what + ", which is constant");
   }
 
-  if (writes && is_buffer && (kernel_.flags & abi::keeps_rows) != 0 && kernel_.buffers[root].holds_pointers &&
+  if (writes && is_buffer && (kernel_.flags & abi::query) != 0 && kernel_.buffers[root].holds_pointers &&
       points_to_.any_escapes()) {
     refuse(*current_,
            "keeps rows of a query that hold a pointer, or a struct with a std::string_view in it; give each string as "

@@ -171,11 +171,10 @@ Collected<Pipe> collect_on_threads(const Device& device, const Pipe& pipe, Windo
       BatchRows list;
       for (std::size_t first = tiles.begin(tile); first < tiles.end(tile) && at < output.window.end();) {
         Batch<false> batch{list, 0, 0};
-        for (; first < tiles.end(tile) && batch.end + 64 <= batch_rows; first += 64) {
-          for (std::uint64_t rest = marks[first / 64]; rest != 0; rest &= rest - 1)
-            list[batch.end++ % batch_rows] = first + std::countr_zero(rest);
-        }
-        pipe.template sift<false>(batch).each([&](std::size_t row) { pipe.template run<true>(row, output.sink(at, pen)); });
+        for (; first < tiles.end(tile) && batch.count + 64 <= batch_rows; first += 64)
+          batch.add(first, marks[first / 64]);
+        pipe.template sift<false>(batch).each(
+            [&](std::size_t row) { pipe.template run<true>(row, output.sink(at, pen)); });
       }
     });
   });
@@ -193,7 +192,8 @@ Collected<Pipe> collect_in_groups(const Device& device, const Pipe& pipe, Window
   const Budget budget = budget_for<Pipe>(device, window);
   device.launch(grid, flagged<abi::no_cpu_code>([=](Item item) {
                   Budget::Account account;
-                  for (std::size_t row = tiles.begin(item.group.x) + item.local.x; row < tiles.end(item.group.x) && !account.is_overdrawn; row += items)
+                  for (std::size_t row = tiles.begin(item.group.x) + item.local.x;
+                       row < tiles.end(item.group.x) && !account.is_overdrawn; row += items)
                     budget.add<Pipe::traits.expands>(account, pipe.count(row));
                   const std::size_t total = item.group_sum(account.rows);
                   if (item.local.x == 0) places[item.group.x] = total;

@@ -40,6 +40,7 @@ struct Index {
   Buffer<std::uint32_t> slots{};
   bool is_dense = false;  ///< A key's slot is its distance from `least`, and needs no comparison.
   std::uint64_t least = 0;
+  Buffer<std::uint32_t> filter{};  ///< For keys that are close but not dense, a bit for each distance.
   Tagging tagging{};
   bool is_unique = true;
   RowOrder order{};    ///< Where keys repeat, the rows key by key.
@@ -59,9 +60,15 @@ struct Index {
   }
 
   /// It has no branch that depends on the key.
-  [[nodiscard]] bool may_hold(const Packed& key) const { return slots[first_slot(key)] != 0; }
+  [[nodiscard]] bool may_hold(const Packed& key) const {
+    if (!may_be_dense || filter.empty()) return slots[first_slot(key)] != 0;
+    const std::size_t bit = filter_bit(key);
+    return ((filter[bit / 32] >> (bit % 32)) & 1U) != 0;
+  }
 
-  [[nodiscard]] bool is_far(Fetch what) const { return (what == Fetch::slot ? slots.size() * sizeof(std::uint32_t) : row_bytes) > near_bytes; }
+  [[nodiscard]] bool is_far(Fetch what) const {
+    return (what == Fetch::slot ? slots.size() * sizeof(std::uint32_t) : row_bytes) > near_bytes;
+  }
 
   template <Fetch What>
   void prefetch(const Packed& key) const {
@@ -86,16 +93,20 @@ struct Index {
   }
   [[nodiscard]] std::uint32_t row_at(std::uint32_t place) const { return is_unique ? place : order[place]; }
 
-  /// Fills the slots. Any range of keys up to `probes` is worth a slot for each.
+  /// Fills the slots. The more `probes` there will be, the more memory is worth spending on them.
   void build(const Device& device, std::size_t probes) {
     const std::size_t count = rows.rows();
     check_numbering(count, "the right side of a join");
     std::size_t size = std::bit_ceil(std::max<std::size_t>(count < (1U << 16U) ? 8 * count : 2 * count, 2));
     if constexpr (may_be_dense) {
       const auto [low, high] = key_range(device);
-      is_dense = count != 0 && high - low < std::max({8 * count, std::min(probes, 64 * count), std::size_t{1024}});
+      is_dense =
+          count != 0 && high - low < std::max({8 * count, std::min(probes / 8, near_bytes / 4), std::size_t{1024}});
       least = low;
-      if (is_dense) size = high - low + 2;  // The last is for all keys outside the range.
+      // The last slot or bit is for all keys outside the range.
+      if (is_dense) size = high - low + 2;
+      if (!is_dense && high - low < std::min(8 * probes, 32 * near_bytes))
+        filter = Buffer<std::uint32_t>(((high - low + 1) / 32) + 1);
     }
     if (!is_dense) tagging = Tagging::for_numbers_to(count);
     slots = Buffer<std::uint32_t>(size);
@@ -134,6 +145,9 @@ struct Index {
   [[nodiscard]] std::size_t dense_slot(const Packed& key) const {
     return std::min<std::size_t>(key.words[0] - least, slots.size() - 1);
   }
+  [[nodiscard]] std::size_t filter_bit(const Packed& key) const {
+    return std::min<std::size_t>(key.words[0] - least, (32 * filter.size()) - 1);
+  }
   [[nodiscard]] std::size_t first_slot(const Packed& key) const {
     return may_be_dense && is_dense ? dense_slot(key) : hash(key) & (slots.size() - 1);
   }
@@ -146,6 +160,7 @@ struct Index {
     const Packed key = key_at(row);
     const auto number = static_cast<std::uint32_t>(row + 1);
     if (may_be_dense && is_dense) return atomic_store(slots[dense_slot(key)], number), true;
+    if (may_be_dense && !filter.empty()) atomic_or(filter[filter_bit(key) / 32], 1U << (filter_bit(key) % 32));
     const std::uint64_t hashed = hash(key);
     for (std::size_t slot = hashed;; ++slot) {
       std::uint32_t& place = slots[slot & (slots.size() - 1)];

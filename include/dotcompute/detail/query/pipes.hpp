@@ -157,7 +157,7 @@ struct Then {
   template <bool Thins = true, class Batch>
   [[nodiscard]] auto sift(const Batch& whole) const {
     const auto batch = before.template sift<Thins>(whole);
-    fetch<Fetch::slot>(batch);
+    if constexpr (!Thins || !is_sifted || is_settled_by_sifting) fetch<Fetch::slot>(batch);  // Or else `admits` does.
     const auto kept = [&] {
       if constexpr (Thins && is_sifted) {
         return batch.keep([&](std::size_t row) {
@@ -189,7 +189,8 @@ struct Then {
     if constexpr (requires { step.lookup; }) {
       if (!step.lookup.index.is_far(What)) return;
       batch.each([&](std::size_t row) {
-        before.template run<true>(row, [&](const auto&... columns) { step.lookup.template prefetch<What>(columns...); });
+        before.template run<true>(row,
+                                  [&](const auto&... columns) { step.lookup.template prefetch<What>(columns...); });
       });
     }
   }

@@ -64,7 +64,7 @@ struct Unfilled {
 struct alignas(64) Worker {
   std::size_t row = 0;  ///< What is left of the rows that it has claimed.
   std::size_t end = 0;
-  std::size_t added = 0;  ///< How many of the rows that `row` becomes are in the table already.
+  std::size_t added = 0;  ///< How many of the rows that the batch at `row` becomes are in the table already.
   std::size_t entries = 0;
   std::uint64_t least = UINT64_MAX;  ///< Of its keys' first words, with the one that it stopped at.
   std::uint64_t most = 0;
@@ -102,7 +102,7 @@ class ThreadGroups {
     ThreadGroups tables(TableShape::first(device, pipe.rows(), has_one_word), tally);
     const Buffer<Worker> workers(std::vector<Worker>(tables.shape_.workers));
     const Buffer<std::size_t> shared(2);
-const std::size_t claim = Tiles::on_threads(pipe.rows()).size;
+    const std::size_t claim = Tiles::on_threads(pipe.rows()).size;
     for (;;) {
       for_tiles(device, workers.size(), [=](std::size_t index) {
         Worker worker = workers[index];
@@ -139,25 +139,32 @@ const std::size_t claim = Tiles::on_threads(pipe.rows()).size;
   [[nodiscard]] std::uint32_t* slot(std::size_t worker, std::uint64_t hashed) const {
     return slots_.data() + ((worker * shape_.slots) + (hashed & (shape_.slots - 1)));
   }
-  [[nodiscard]] std::uint64_t hash_of(const Packed& key) const { return hash(key, has_one_word ? shape_.multiplier : mixer); }
+  [[nodiscard]] std::uint64_t hash_of(const Packed& key) const {
+    return hash(key, has_one_word ? shape_.multiplier : mixer);
+  }
   [[nodiscard]] Packed key_of(const Cell<Entry>& entry) const { return thaw<Packed>(entry.first, heap_.bytes.data()); }
 
   /// Calls `found(entry)` if the worker has the key. Else it calls `absent(slot, tag)`, where a slot that is taken
   /// means that there is none for the key.
   auto find(std::size_t worker, const Packed& key, std::uint64_t hashed, const auto& found, const auto& absent) const {
     const std::uint32_t tag = shape_.tagging.tag(hashed);
-    for (std::size_t at = hashed;; ++at) {
-      std::uint32_t& held = *slot(worker, at);
-      // An empty slot, or another tag, gives a number past the end.
-      if (const std::uint32_t number = (held ^ tag) - 1; number < shape_.capacity) [[likely]] {
-        if (Cell<Entry>& candidate = *entry(worker, number); key_of(candidate) == key) [[likely]]
-          return found(candidate);
-      }
-      if (held == 0 || (has_one_word && shape_.multiplier == 1)) return absent(held, tag);
+    // An empty slot, or another tag, gives a number past the end.
+    std::size_t number = 0;
+    const auto is_at = [&](std::size_t at) {
+      number = (*slot(worker, at) ^ tag) - std::size_t{1};
+      return number < shape_.capacity && key_of(*entry(worker, number)) == key;
+    };
+    if (!is_at(hashed)) {
+      std::size_t at = hashed;
+      do {
+        if (*slot(worker, at) == 0 || (has_one_word && shape_.multiplier == 1)) return absent(*slot(worker, at), tag);
+      } while (!is_at(++at));
     }
+    return found(*entry(worker, number));
   }
 
-  [[nodiscard]] bool add(std::size_t index, Worker& worker, const Packed& key, std::uint64_t hashed, const State& state) const {
+  [[nodiscard]] bool add(std::size_t index, Worker& worker, const Packed& key, std::uint64_t hashed,
+                         const State& state) const {
     return find(
         index, key, hashed, [&](Cell<Entry>& known) { return tally_.merge(known.second, state), true; },
         [&](std::uint32_t& slot, std::uint32_t tag) {
@@ -179,65 +186,78 @@ const std::size_t claim = Tiles::on_threads(pipe.rows()).size;
     Packed key;
     Values values;
     std::uint64_t hashed;
-    std::size_t row;
-    std::size_t earlier;  ///< How many others its row gave before it.
   };
 
-  /// False if one did not fit, and then the worker is set to go on from that one.
-  template <bool Expands, class Values>
-  [[nodiscard]] bool add_all(std::size_t index, Worker& worker, std::span<const Arrival<Values>> arrivals) const {
-    if (worker.entries * sizeof(Cell<Entry>) > near_bytes / 4) {
-      for (const Arrival<Values>& arrival : arrivals) dc_prefetch(slot(index, arrival.hashed));
-      for (const Arrival<Values>& arrival : arrivals) {
-        const std::size_t number = std::max(*slot(index, arrival.hashed) & shape_.tagging.number_mask, 1U) - 1;
+  [[nodiscard]] static bool is_far(const Worker& worker) {
+    return worker.entries * sizeof(Cell<Entry>) > near_bytes / 2;
+  }
+
+  /// Returns how many of them fitted.
+  template <class Values>
+  [[nodiscard]] std::size_t add_all(std::size_t index, Worker& worker, const Arrival<Values>* arrivals,
+                                    std::size_t count) const {
+    count = std::min(count, batch_rows);
+    // Keys that come in order are close to each other in a table where they are their own hashes.
+    if (is_far(worker) && count != 0 && arrivals[count - 1].hashed - arrivals[0].hashed > 16 * count) {
+      for (std::size_t i = 0; i < count; ++i) dc_prefetch(slot(index, arrivals[i].hashed));
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::size_t number = std::max(*slot(index, arrivals[i].hashed) & shape_.tagging.number_mask, 1U) - 1;
         const auto* bytes = reinterpret_cast<const char*>(entry(index, number));
         for (std::size_t line = 0; line < sizeof(Cell<Entry>); line += 64) dc_prefetch(bytes + line);
         if (64 % sizeof(Cell<Entry>) != 0) dc_prefetch(bytes + sizeof(Cell<Entry>) - 1);
       }
     }
-    for (const Arrival<Values>& arrival : arrivals) {
-      if (add(index, worker, arrival.key, arrival.hashed, lifted(tally_, arrival.values))) continue;
-      worker.row = arrival.row;
-      worker.added = Expands ? arrival.earlier : 0;
-      return false;
+    std::size_t i = 0;
+    while (i < count && add(index, worker, arrivals[i].key, arrivals[i].hashed, lifted(tally_, arrivals[i].values)))
+      ++i;
+    return i;
+  }
+
+  /// Takes the rows that the worker has claimed, a batch at a time, and returns false if it had to stop. While the
+  /// table is in the cache and has each key, they go straight in. From the first that does not, they queue up.
+  template <class Pipe>
+  [[nodiscard]] bool work(const Pipe& pipe, std::size_t index, Worker& worker) const {
+    using Values = typename SecondOf<typename Pipe::Columns>::Type;
+    Unfilled<Arrival<Values>, batch_rows> arrivals;
+    BatchRows list;
+    for (; worker.row < worker.end; worker.row = std::min(worker.row + batch_rows, worker.end)) {
+      std::size_t known = std::exchange(worker.added, 0);  // To be passed over.
+      std::size_t added = known;
+      std::size_t queued = 0;
+      bool queues = known != 0 || is_far(worker);
+      bool has_room = true;
+      const auto flush = [&] {
+        const std::size_t count = std::exchange(queued, 0);
+        const std::size_t fitted = has_room ? add_all(index, worker, arrivals.data(), count) : 0;
+        added += fitted;
+        has_room = has_room && fitted == count;
+      };
+      const auto take = [&](const Packed& key, const Values& values) {
+        const std::uint64_t hashed = hash_of(key);
+        const auto merge = [&](Cell<Entry>& found) { return tally_.merge(found.second, lifted(tally_, values)), true; };
+        if (!queues && find(index, key, hashed, merge, [](std::uint32_t, std::uint32_t) { return false; })) {
+          ++added;
+        } else if (queues = true; known != 0) {
+          --known;
+        } else {
+          store(arrivals.data()[queued++ % batch_rows], {key, values, hashed});
+          if constexpr (Pipe::traits.expands) {
+            if (queued == batch_rows) flush();
+          }
+        }
+      };
+      pipe.sift(Batch<true>{list, worker.row, worker.end - worker.row}).each([&](std::size_t row) {
+        pipe.template run<true>(row, take);
+      });
+      flush();
+      if (!has_room) return worker.added = added, false;
     }
     return true;
   }
 
-  /// Takes the rows that the worker has claimed. False if it had to stop.
-  template <class Pipe>
-  [[nodiscard]] bool work(const Pipe& pipe, std::size_t index, Worker& worker) const {
-    constexpr bool expands = Pipe::traits.expands;
-    using Values = typename SecondOf<typename Pipe::Columns>::Type;
-    Unfilled<Arrival<Values>, batch_rows> arrivals;
-    std::size_t count = 0;
-    bool has_room = true;
-    const auto flush = [&] {
-      return has_room = has_room && add_all<expands, Values>(index, worker, {arrivals.data(), std::exchange(count, 0)});
-    };
-    const Worker start = worker;
-    const auto visit = [&](std::size_t row) {
-      std::size_t seen = 0;
-      pipe.template run<true>(row, [&](const Packed& key, const Values& values) {
-        if (expands && (!has_room || (seen++ < start.added && row == start.row))) return;
-        auto& arrival = arrivals.data()[count++ % batch_rows];
-        store(arrival.key, key);
-        store(arrival.values, values);
-        arrival.hashed = hash_of(key);
-        arrival.row = row;
-        if constexpr (expands) {
-          arrival.earlier = seen - 1;
-          if (count == batch_rows) flush();
-        }
-      });
-    };
-    each_sifted(pipe, start.row, start.end, visit, flush);
-    if (has_room) worker.row = worker.end, worker.added = 0;
-    return has_room;
-  }
-
   /// Prefetches a slot of `worker` for a loop over the entries of `owner` in `tables`.
-  void fetch_ahead(std::size_t worker, const ThreadGroups& tables, std::size_t owner, std::size_t number, std::size_t end) const {
+  void fetch_ahead(std::size_t worker, const ThreadGroups& tables, std::size_t owner, std::size_t number,
+                   std::size_t end) const {
     constexpr std::size_t ahead = 24;
     if (number + ahead < end) dc_prefetch(slot(worker, hash_of(key_of(*tables.entry(owner, number + ahead)))));
   }
@@ -260,7 +280,8 @@ const std::size_t claim = Tiles::on_threads(pipe.rows()).size;
         if (moves) store(*entry(index, number), *old.entry(index, number));
         fetch_ahead(index, old, index, number, workers[index].entries);
         const Packed key = key_of(*entry(index, number));
-        find(index, key, hash_of(key), [](const Cell<Entry>&) {},
+        find(
+            index, key, hash_of(key), [](const Cell<Entry>&) {},
             [&](std::uint32_t& slot, std::uint32_t tag) { slot = tag | static_cast<std::uint32_t>(number + 1); });
       }
     });
@@ -277,11 +298,12 @@ const std::size_t claim = Tiles::on_threads(pipe.rows()).size;
         for (std::size_t other = owner + 1; other <= last; ++other) {
           for (std::size_t number = tiles.begin(tile); number < tiles.end(tile); ++number) {
             Cell<Entry>& own = *entry(owner, number);
-fetch_ahead(other, *this, owner, number, tiles.end(tile));
+            fetch_ahead(other, *this, owner, number, tiles.end(tile));
             const auto take = [&](Cell<Entry>& theirs) {
               tally_.merge(own.second, theirs.second), theirs.second.rows = 0;
             };
-            if (own.second.rows != 0) find(other, key_of(own), hash_of(key_of(own)), take, [](std::uint32_t, std::uint32_t) {});
+            if (own.second.rows != 0)
+              find(other, key_of(own), hash_of(key_of(own)), take, [](std::uint32_t, std::uint32_t) {});
           }
         }
       });

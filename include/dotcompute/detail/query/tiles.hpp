@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -39,7 +40,7 @@ struct Tiles {
 
 template <std::uint64_t Flags, class Kernel>
 auto flagged(const Kernel& kernel) {
-  return detail::add_flag < Flags | abi::keeps_rows > (kernel);
+  return detail::add_flag < Flags | abi::query > (kernel);
 }
 
 /// Runs `kernel(n)` for each `n` below `count`, as scalar code. The CPU's threads take whole rows of a launch.
@@ -62,24 +63,41 @@ inline constexpr std::size_t near_bytes = std::size_t{1} << 20U;
 inline constexpr std::size_t batch_rows = 256;
 using BatchRows = std::array<std::size_t, batch_rows>;
 
-/// Some rows for `sift`: a range of them, or else the first `end` in `list`.
+/// Some rows for `sift`: `count` from `first` on, or else in `list`.
 template <bool IsRange>
 struct Batch {
   BatchRows& list;
-  std::size_t begin;
-  std::size_t end;
+  std::size_t first;
+  std::size_t count;
 
   void each(const auto& visit) const {
-    for (std::size_t i = begin; i < end; ++i) visit(IsRange ? i : list[i % batch_rows]);
+    for (std::size_t i = 0; i < std::min(count, batch_rows); ++i) visit(IsRange ? first + i : list[i]);
+  }
+
+  /// Adds the rows from `start` on whose bits are set.
+  void add(std::size_t start, std::uint64_t bits) {
+    for (; bits != 0; bits &= bits - 1) list[count++ % batch_rows] = start + std::countr_zero(bits);
   }
 
   [[nodiscard]] Batch<false> keep(const auto& passes) const {
-    std::size_t count = 0;
-    each([&](std::size_t row) {
-      list[count % batch_rows] = row;
-      count += passes(row) ? 1 : 0;
-    });
-    return {list, 0, count};
+    Batch<false> kept{list, 0, 0};
+    if constexpr (IsRange) {
+      // No turn of this loop depends on another, so it can be vectorised. A product gathers eight answers as bits.
+      std::array<std::uint64_t, batch_rows / 8> answers{};
+      auto* bytes = reinterpret_cast<unsigned char*>(answers.data());
+      for (std::size_t i = 0; i < std::min(count, batch_rows); ++i) bytes[i] = passes(first + i) ? 1 : 0;
+      for (std::size_t word = 0; word < batch_rows / 64; ++word) {
+        std::uint64_t bits = 0;
+        for (std::size_t i = 0; i < 8; ++i) bits |= (answers[(8 * word) + i] * 0x0102'0408'1020'4080 >> 56U) << (8 * i);
+        kept.add(first + (64 * word), bits);
+      }
+    } else {
+      each([&](std::size_t row) {
+        list[kept.count % batch_rows] = row;
+        kept.count += passes(row) ? 1 : 0;
+      });
+    }
+    return kept;
   }
 };
 
@@ -88,7 +106,7 @@ template <class Pipe>
 void each_sifted(const Pipe& pipe, std::size_t begin, std::size_t end, const auto& visit, const auto& goes_on) {
   BatchRows list;
   for (; begin < end; begin += batch_rows) {
-    pipe.sift(Batch<true>{list, begin, std::min(begin + batch_rows, end)}).each(visit);
+    pipe.sift(Batch<true>{list, begin, end - begin}).each(visit);
     if (!goes_on()) return;
   }
 }

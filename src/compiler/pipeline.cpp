@@ -81,7 +81,7 @@ OptimisedKernel optimise(const Kernel& kernel, const Options& options, const std
   if ((kernel.source.flags & abi::no_cpu_code) != 0) return result;
   const bool versions_loops = options.optimise && is_serial && (kernel.source.flags & abi::query) != 0;
   const simd::Code checked =
-      for_cpu(versions_loops ? passes::version_loops(*result.checked) : ir::clone(*result.checked), options);
+      for_cpu(versions_loops ? passes::version_batch_loops(*result.checked) : ir::clone(*result.checked), options);
   const simd::Code fast = options.optimise && !is_serial ? for_cpu(*result.fast, options) : nullptr;
   for (const abi::Isa isa : options.cpus) {
     // Scalar code gains nothing from AVX-512.

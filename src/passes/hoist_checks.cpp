@@ -1,5 +1,7 @@
 #include "passes/hoist_checks.hpp"
 
+#include <algorithm>
+
 #include "ir/rewriter.hpp"
 #include "passes/bounds.hpp"
 #include "passes/narrow_integers.hpp"
@@ -41,7 +43,8 @@ void erase(Region& region, const std::set<const Node*>& nodes) {
 
 class LoopVersioner : public Rewriter {
  public:
-  explicit LoopVersioner(const Function& fn) : Rewriter(fn), facts_(fn) {}
+  LoopVersioner(const Function& fn, std::function<bool(const Node&)> is_wanted)
+      : Rewriter(fn), facts_(fn), is_wanted_(std::move(is_wanted)) {}
 
  private:
   Node* rewrite(const Node& node) override {
@@ -57,7 +60,7 @@ class LoopVersioner : public Rewriter {
       return inner->op == Op::Loop || inner->op == Op::Phase || info(inner->op).effects == Effects::Group ||
              info(inner->op).effects == Effects::Subgroup;
     };
-    return node.op == Op::Loop && !contains(node.regions[0], rules_out) ? version(node) : copy(node);
+    return node.op == Op::Loop && is_wanted_(node) && !contains(node.regions[0], rules_out) ? version(node) : copy(node);
   }
 
   Node* version(const Node& loop) {
@@ -92,6 +95,7 @@ class LoopVersioner : public Rewriter {
   }
 
   Facts facts_;
+  std::function<bool(const Node&)> is_wanted_;
   std::set<const Node*> visible_;
   std::set<const Node*> hoisted_;
   const Bounds* fast_ = nullptr;  ///< Set while the copy without checks is emitted.
@@ -125,6 +129,17 @@ GuardedKernel hoist_checks(const Function& fn) {
   return {simplify(guard), simplify(narrow_integers(kernel, Type::I32, bounds.small()))};
 }
 
-Function version_loops(const Function& fn) { return simplify(LoopVersioner(fn).run()); }
+Function version_loops(const Function& fn) {
+  return simplify(LoopVersioner(fn, [](const Node&) { return true; }).run());
+}
+
+Function version_batch_loops(const Function& fn) {
+  const Facts facts(fn);
+  const Ranges ranges(fn, facts);
+  const auto counts_a_batch = [&](const Node* param) {
+    return is_integer(param->type) && step_of(param, facts) && ranges.of(param).within({0, 1024}) && ranges.of(param).high >= 128;
+  };
+  return simplify(LoopVersioner(fn, [&](const Node& loop) { return std::ranges::any_of(loop.params, counts_a_batch); }).run());
+}
 
 }  // namespace dc::passes

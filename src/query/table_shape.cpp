@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "dotcompute/detail/query/thread_groups.hpp"
+#include "dotcompute/detail/query/dense_groups.hpp"
 #include "dotcompute/error.hpp"
 
 namespace dc::query {
@@ -23,9 +23,31 @@ std::size_t slots_for(std::size_t capacity) { return capacity * (capacity <= 163
 
 }  // namespace
 
+std::size_t workers_for(const Device& device, std::size_t rows) {
+  return std::clamp<std::size_t>(rows / rows_for_a_worker, 1, device.info().compute_units);
+}
+
+std::optional<DenseShape> DenseShape::widened(std::span<const Strays> strays, std::size_t fields, std::size_t most_cells) const {
+  DenseShape wider{.size = {1, 1, 1}, .cells = 1};
+  for (std::size_t i = 0; i < fields; ++i) {
+    std::uint64_t low = cells != 0 ? least[i] : UINT64_MAX;
+    std::uint64_t high = cells != 0 ? least[i] + size[i] - 1 : 0;
+    for (const Strays& own : strays) low = std::min(low, own.least[i]), high = std::max(high, own.most[i]);
+    if (low > high) return *this;
+    if (high - low >= most_cells) return std::nullopt;
+    // A sample misses a little at each end. A range that has proved wrong may be far off.
+    const std::uint64_t margin = high - low + 1 == size[i] ? 0 : (high - low) / (cells != 0 ? 2 : 64);
+    wider.least[i] = low - std::min(low, margin);
+    wider.size[i] = high - wider.least[i] + 1 + std::min(margin, UINT64_MAX - high);
+    if (wider.size[i] > most_cells / wider.cells) return std::nullopt;
+    wider.cells *= wider.size[i];
+  }
+  return wider;
+}
+
 TableShape TableShape::first(const Device& device, std::size_t rows, bool has_one_word) {
   const std::size_t capacity = rows <= few_rows ? std::bit_ceil(rows + 1) : first_capacity;
-  return {.workers = std::clamp<std::size_t>(rows / rows_for_a_worker, 1, device.info().compute_units),
+  return {.workers = workers_for(device, rows),
           .capacity = capacity,
           .slots = rows <= few_rows ? 2 * capacity : slots_for(capacity),
           .multiplier = has_one_word && rows > few_rows ? 1 : mixer,

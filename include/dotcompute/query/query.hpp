@@ -61,24 +61,24 @@ class Query {
   /// `result` takes the left row's columns and then the right's.
   template <class Right, bool Steady, class LeftKey, class RightKey, class F>
   [[nodiscard]] auto join(const Query<Right, Steady>& right, LeftKey left_key, RightKey right_key, F result) const {
-    return joined<query::InnerJoin, Steady>("join", right, left_key, right_key).select(std::move(result));
+    return joined<query::Join::inner, Steady>("join", right, left_key, right_key).select(std::move(result));
   }
 
   /// `result` takes the left row's columns and then a `std::optional` of the right row.
   template <class Right, bool Steady, class LeftKey, class RightKey, class F>
   [[nodiscard]] auto left_join(const Query<Right, Steady>& right, LeftKey left_key, RightKey right_key,
                                F result) const {
-    return joined<query::LeftJoin, Steady>("left join", right, left_key, right_key).select(std::move(result));
+    return joined<query::Join::left, Steady>("left join", right, left_key, right_key).select(std::move(result));
   }
 
   template <class Right, bool Steady, class LeftKey, class RightKey>
   [[nodiscard]] auto semi_join(const Query<Right, Steady>& right, LeftKey left_key, RightKey right_key) const {
-    return joined<Matched, true>("semi join", right.keys(right_key), left_key, query::WholeRow{});
+    return joined<query::Join::semi, true>("semi join", right.keys(right_key), left_key, query::WholeRow{});
   }
 
   template <class Right, bool Steady, class LeftKey, class RightKey>
   [[nodiscard]] auto anti_join(const Query<Right, Steady>& right, LeftKey left_key, RightKey right_key) const {
-    return joined<Unmatched, true>("anti join", right.keys(right_key), left_key, query::WholeRow{});
+    return joined<query::Join::anti, true>("anti join", right.keys(right_key), left_key, query::WholeRow{});
   }
 
   // Steps that need all of their input first.
@@ -228,10 +228,7 @@ class Query {
   template <class, class...>
   friend class Ordered;
 
-  template <class Lookup>
-  using Matched = query::SemiJoin<Lookup, true>;
-  template <class Lookup>
-  using Unmatched = query::SemiJoin<Lookup, false>;
+  
 
   /// `Step` takes this query's pipe to the next one's.
   template <class Step>
@@ -259,16 +256,13 @@ class Query {
     return step({"select"}, [key_of](const Placement&, Pipe pipe) { return query::map(std::move(pipe), key_of); });
   }
 
-  template <template <class> class Join, bool Steady, class Right, class LeftKey, class RightKey>
+  template <query::Join Kind, bool Steady, class Right, class LeftKey, class RightKey>
   [[nodiscard]] auto joined(const char* name, const Right& right, const LeftKey& left_key,
                             const RightKey& right_key) const {
     return step < IsSteady &&
            Steady > ({.name = name, .right = right.plan_}, [=](const Placement& placement, Pipe pipe) {
              const auto rows = query::numbered(right.placement_, right.open());
-             auto lookup = query::lookup(placement.device, rows, left_key, right_key, pipe.rows());
-             using Step = Join<decltype(lookup)>;
-             if constexpr (Step::traits.expands) lookup.index.find_runs(placement.device);
-             return query::then(std::move(pipe), Step{std::move(lookup)});
+             return query::join<Kind>(placement.device, std::move(pipe), rows, left_key, right_key);
            });
   }
 

@@ -145,22 +145,32 @@ Budget budget_for(const Device& device, Window window) {
 /// Turns each count into the total of those before it, and returns the total of all.
 std::size_t place_tiles(const Buffer<std::size_t>& counts);
 
-/// The first pass marks the source's rows that gave any, and the second visits only those.
+/// The first pass notes what sifting left and found, so that the second has only to run those rows.
 template <class Pipe>
 Collected<Pipe> collect_on_threads(const Device& device, const Pipe& pipe, Window window) {
-  const Tiles tiles = Tiles::on_threads(pipe.rows(), Pipe::traits.expands ? 1024 : 8192);
+  constexpr bool expands = Pipe::traits.expands;
+  const Tiles tiles = Tiles::on_threads(pipe.rows(), expands ? 1024 : 8192);
   const auto places = detail::unfilled<std::size_t>(tiles.count());
-  const Buffer<std::uint64_t> marks(divide_up(pipe.rows(), 64));
+  // A tile's notes start at its first row, and only those that it makes take memory.
+  const auto batch_sizes = detail::unfilled<std::uint16_t>(divide_up(pipe.rows(), batch_rows));
+  const auto kept = detail::unfilled<std::uint8_t>(pipe.rows());
+  const auto found = detail::unfilled<std::uint32_t>(expands ? pipe.rows() : 0);
   const Budget budget = budget_for<Pipe>(device, window);
   for_tiles(device, tiles.count(), [=](std::size_t tile) {
     Budget::Account account;
-    const auto mark = [&](std::size_t row) {
-      if (account.is_overdrawn) return;
-      const std::size_t count = pipe.template count<true>(row);
-      marks[row / 64] |= std::uint64_t{count != 0} << (row % 64);
-      budget.add<Pipe::traits.expands>(account, count);
-    };
-    each_sifted(pipe, tiles.begin(tile), tiles.end(tile), mark, [&] { return !account.is_overdrawn; });
+    Sieve sieve;
+    std::size_t note = tiles.begin(tile);
+    for (std::size_t first = note; first < tiles.end(tile) && !account.is_overdrawn; first += batch_rows) {
+      const std::size_t before = note;
+      std::size_t count = 0;
+      pipe.sift(Batch<true>{sieve, first, tiles.end(tile) - first}).each([&](Sifted row) {
+        if constexpr (expands) found[note] = row.found;
+        kept[note++] = row.row - first;
+        count += pipe.count(row);
+      });
+      batch_sizes[first / batch_rows] = note - before;
+      budget.add<expands>(account, count);
+    }
     places[tile] = account.rows;
   });
 
@@ -168,13 +178,11 @@ Collected<Pipe> collect_on_threads(const Device& device, const Pipe& pipe, Windo
     for_tiles(device, tiles.count(), [=](std::size_t tile) {
       std::size_t at = places[tile];
       Pen pen{Pen::thread_claim_bytes};
-      BatchRows list;
-      for (std::size_t first = tiles.begin(tile); first < tiles.end(tile) && at < output.window.end();) {
-        Batch<false> batch{list, 0, 0};
-        for (; first < tiles.end(tile) && batch.count + 64 <= batch_rows; first += 64)
-          batch.add(first, marks[first / 64]);
-        pipe.template sift<false>(batch).each(
-            [&](std::size_t row) { pipe.template run<true>(row, output.sink(at, pen)); });
+      std::size_t note = tiles.begin(tile);
+      for (std::size_t first = note; first < tiles.end(tile) && at < output.window.end(); first += batch_rows) {
+        const std::size_t end = note + batch_sizes[first / batch_rows];
+        for (std::size_t i = note; pipe.has_far_matches() && i < end; ++i) pipe.prefetch_match(found[i]);
+        for (; note < end; ++note) pipe.run(Sifted{first + kept[note], expands ? found[note] : 0}, output.sink(at, pen));
       }
     });
   });

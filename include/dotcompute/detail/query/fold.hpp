@@ -39,8 +39,7 @@ auto fold_along(const Device& device, const Pipe& pipe, const Tally& tally, Tile
     State total = tally.blank();
     const auto add = [&](const State& state) { tally.merge(total, state); };
     if constexpr (OnThreads) {
-      each_sifted(pipe, tiles.begin(tile), tiles.end(tile),
-                   [&](std::size_t row) { pipe.template run<true>(row, add); }, [] { return true; });
+      run_in_batches(pipe, tiles.begin(tile), tiles.end(tile), add);
     } else {
       for (std::size_t row = tiles.begin(tile); row < tiles.end(tile); ++row) pipe.run(row, add);
     }
@@ -125,10 +124,7 @@ template <class Pipe>
 struct Counts : Pipe {
   using Columns = List<std::int64_t>;
 
-  template <bool IsSifted = false>
-  void run(std::size_t row, const auto& sink) const {
-    sink(static_cast<std::int64_t>(Pipe::template count<IsSifted>(row)));
-  }
+  void run(auto row, const auto& sink) const { sink(static_cast<std::int64_t>(Pipe::count(row))); }
   [[nodiscard]] Counts slice(std::size_t first, std::size_t count) const { return {Pipe::slice(first, count)}; }
   [[nodiscard]] Counts standalone() const { return {Pipe::standalone()}; }
 };

@@ -2,13 +2,17 @@
 
 #include <tuple>
 
+#include "dotcompute/detail/query/dense_groups.hpp"
 #include "dotcompute/detail/query/device_groups.hpp"
 #include "dotcompute/detail/query/thread_groups.hpp"
 
 namespace dc::query {
 
-template <class Packed, class Pipe, class Tally>
+template <class K, class Pipe, class Tally, class Packed = Packed<K>>
 Groups<Packed, typename Tally::State> group_on(const Device& device, const Pipe& pipe, const Tally& tally) {
+  if constexpr (DenseGroups<K, Tally>::may_suit) {
+    if (auto groups = has_threads(device) ? DenseGroups<K, Tally>::run(device, pipe, tally) : std::nullopt) return *groups;
+  }
   if (has_threads(device)) return ThreadGroups<Packed, Tally>::run(device, pipe, tally);
   const auto tallies = select(pipe, [tally](const Packed& key, const auto& values) { return std::tuple(key, lifted(tally, values)); });
   if constexpr (std::is_same_v<Packed, Key<1>> && Tally::is_atomic) {
@@ -30,7 +34,7 @@ auto group(const Placement& placement, const Pipe& pipe, const KeyOf& key_of, co
 
   std::optional<Groups<Packed<K>, State>> groups;
   const auto partials = collect_parts<List<Packed<K>, State>>(placement, keyed, [&](const Device& device, const auto& part, bool is_whole) {
-        const auto own = group_on<Packed<K>>(device, part, tally);
+        const auto own = group_on<K>(device, part, tally);
         if (is_whole) groups = own;
         return is_whole ? Collected<decltype(own.pipe())>{} : collect_on(device, own.pipe());
       });

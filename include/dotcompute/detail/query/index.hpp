@@ -59,32 +59,29 @@ struct Index {
     }
   }
 
-  /// It has no branch that depends on the key.
-  [[nodiscard]] bool may_hold(const Packed& key) const {
-    if (!may_be_dense || filter.empty()) return slots[first_slot(key)] != 0;
-    const std::size_t bit = filter_bit(key);
-    return ((filter[bit / 32] >> (bit % 32)) & 1U) != 0;
-  }
-
-  [[nodiscard]] bool is_far(Fetch what) const {
-    return (what == Fetch::slot ? slots.size() * sizeof(std::uint32_t) : row_bytes) > near_bytes;
-  }
-
-  template <Fetch What>
-  void prefetch(const Packed& key) const {
-    if constexpr (What == Fetch::slot) {
-      dc_prefetch(slots.data() + first_slot(key));
-    } else {
-      // Most keys are in their first slot or the next.
-      std::uint32_t held = slots[first_slot(key)];
-      if (!may_be_dense || !is_dense) {
-        const std::uint32_t next = slots[(first_slot(key) + 1) & (slots.size() - 1)];
-        held = (held & ~tagging.number_mask) == tagging.tag(hash(key)) ? held : next;
-      }
-      const std::size_t row = std::max(held & tagging.number_mask, 1U) - 1;
-      rows.prefetch(row);
-      if (!is_unique) dc_prefetch(runs.data() + row);
+  /// Calls `use(guess)` with the quickest test that has no branch on the key. `guess(key)` is 0 only if `find(key)` is.
+  void with_guess(const auto& use) const {
+    if constexpr (may_be_dense) {
+      if (is_dense) return use([&](const Packed& key) { return slots[dense_slot(key)]; });
+      if (!filter.empty()) return use([&](const Packed& key) { return (filter[filter_bit(key) / 32] >> (filter_bit(key) % 32)) & 1U; });
     }
+    use([&](const Packed& key) {
+      // Most keys are in their first slot or the next, and then this is their row.
+      const std::uint64_t hashed = hash(key);
+      const std::uint32_t first = slots[hashed & (slots.size() - 1)];
+      const std::uint32_t next = slots[(hashed + 1) & (slots.size() - 1)];
+      const bool is_first = first == 0 || (first & ~tagging.number_mask) == tagging.tag(hashed);
+      return (is_first ? first : next) & tagging.number_mask;
+    });
+  }
+  /// Whether a guess is always right.
+  [[nodiscard]] bool finds_at_once() const { return may_be_dense && is_dense; }
+
+  [[nodiscard]] bool has_far_rows() const { return row_bytes > near_bytes; }
+  void prefetch_row(std::uint32_t found) const {
+    const std::size_t row = std::max(found, 1U) - 1;
+    rows.prefetch(row);
+    if (!is_unique) dc_prefetch(runs.data() + row);
   }
 
   [[nodiscard]] Run run_of(std::uint32_t found) const {
@@ -113,7 +110,7 @@ struct Index {
     const Buffer<std::uint32_t> repeats(1);
     const std::size_t ahead = has_threads(device) && !is_dense ? 16 : 0;
     each_row(device, [=, *this](std::size_t row) {
-      if (ahead != 0 && row + ahead < count) prefetch<Fetch::slot>(key_at(row + ahead));
+      if (ahead != 0 && row + ahead < count) dc_prefetch(slots.data() + (hash(key_at(row + ahead)) & (slots.size() - 1)));
       if (!insert(row) && atomic_load(repeats[0]) == 0) atomic_store(repeats[0], 1);
     });
     is_unique = repeats.read()[0] == 0 || count == 0;
@@ -148,9 +145,7 @@ struct Index {
   [[nodiscard]] std::size_t filter_bit(const Packed& key) const {
     return std::min<std::size_t>(key.words[0] - least, (32 * filter.size()) - 1);
   }
-  [[nodiscard]] std::size_t first_slot(const Packed& key) const {
-    return may_be_dense && is_dense ? dense_slot(key) : hash(key) & (slots.size() - 1);
-  }
+  
   [[nodiscard]] bool stands_for(std::uint32_t held, const Packed& key, std::uint64_t hashed) const {
     return (held & ~tagging.number_mask) == tagging.tag(hashed) && key_at((held & tagging.number_mask) - 1) == key;
   }

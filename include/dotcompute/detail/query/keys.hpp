@@ -62,8 +62,11 @@ bool operator==(const Key<Words, Texts>& a, const Key<Words, Texts>& b) {
 
 template <std::size_t Words, std::size_t Texts>
 std::uint64_t hash(const Key<Words, Texts>& key, std::uint64_t multiplier = mixer) {
-  std::uint64_t mixed = 0;
-  with_indices<Words>([&]<std::size_t... I> { (..., (mixed = fold_product(mixed ^ key.words[I], multiplier))); });
+  // One product takes two words.
+  std::uint64_t mixed = Words % 2 != 0 ? fold_product(key.words[Words - 1], multiplier) : 0;
+  with_indices<Words / 2>([&]<std::size_t... I> {
+    (..., (mixed = fold_product(mixed ^ key.words[2 * I] ^ 0xd6e8'feb8'6659'fd93, key.words[(2 * I) + 1] ^ mixer)));
+  });
   return mixed;
 }
 
@@ -109,6 +112,14 @@ consteval Place place_after(Place at) {
   }
 }
 
+/// Where a number lies in a `Key`.
+struct Field {
+  std::size_t word = 0;
+  std::size_t shift = 0;
+  std::uint64_t mask = 0;
+  bool is_float = false;
+};
+
 template <class Whole>
 class Packing {
   static constexpr Place end = place_after<Whole>({});
@@ -126,14 +137,25 @@ class Packing {
 
   static Whole unpack(const Packed& packed) { return get<Place{}, Whole>(packed); }
 
+  /// Calls `visit(field)` for each of the key's numbers.
+  template <Place At = Place{}, class K = Whole>
+  static constexpr void each_field(const auto& visit) {
+    if constexpr (IsNumber<K>) {
+      visit(field<At, K>);
+    } else if constexpr (IsOptional<K>) {
+      visit(field<At, bool>);
+      each_field<place_after<bool>(At), typename K::value_type>(visit);
+    } else if constexpr (IsComposite<K>) {
+      with_indices<std::tuple_size_v<K>>(
+          [&]<std::size_t... I> { (..., each_field<place_after<K, I>(At), std::tuple_element_t<I, K>>(visit)); });
+    }
+  }
+
  private:
-  /// Where a number lies. A lone word is filled from its low end, so that close keys are close words.
-  template <Place At, class K>
-  struct Field {
-    static constexpr std::size_t last_bit = place_after<K>(At).bit - 1;
-    static constexpr std::size_t word = (2 * texts) + (last_bit / 64);
-    static constexpr std::size_t shift = std::min<std::size_t>(end.bit, 64) - 1 - (last_bit % 64);
-  };
+  /// A lone word is filled from its low end, so that close keys are close words.
+  template <Place At, class K, std::size_t LastBit = place_after<K>(At).bit - 1>
+  static constexpr Field field{(2 * texts) + (LastBit / 64), std::min<std::size_t>(end.bit, 64) - 1 - (LastBit % 64),
+                               Ordinal<K>::last, std::is_floating_point_v<typename Ordinal<K>::N>};
 
   template <Place At, Direction Way, class K>
   static void put(Packed& packed, const K& key) {
@@ -143,7 +165,7 @@ class Packing {
       packed.words[(2 * At.text) + 1] = text.tail;
       packed.texts[At.text] = key;
     } else if constexpr (IsNumber<K>) {
-      packed.words[Field<At, K>::word] |= std::uint64_t{Ordinal<K>::template of_key<Way>(key)} << Field<At, K>::shift;
+      packed.words[field<At, K>.word] |= std::uint64_t{Ordinal<K>::template of_key<Way>(key)} << field<At, K>.shift;
     } else if constexpr (IsOptional<K>) {
       put<At, Direction::ascending>(packed, !key.has_value());
       if (key) put<place_after<bool>(At), Way>(packed, *key);
@@ -160,7 +182,7 @@ class Packing {
     if constexpr (IsText<K>) {
       return packed.texts[At.text];
     } else if constexpr (IsNumber<K>) {
-      const std::uint64_t word = packed.words[Field<At, K>::word] >> Field<At, K>::shift;
+      const std::uint64_t word = packed.words[field<At, K>.word] >> field<At, K>.shift;
       return Ordinal<K>::value(static_cast<typename Ordinal<K>::Word>(word & Ordinal<K>::last));
     } else if constexpr (IsOptional<K>) {
       return get<At, bool>(packed) ? K() : K(get<place_after<bool>(At), typename K::value_type>(packed));

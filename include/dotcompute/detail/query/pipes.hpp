@@ -2,11 +2,10 @@
 //
 //   Columns                    The types that it gives.
 //   rows()                     The number of its source's rows.
-//   run<IsSifted>(row, sink)   Calls `sink(columns...)` for all that one of those becomes.
-//   count<IsSifted>(row)       How often that would be.
-//   sift<Thins>(batch)         For the CPU. It puts a batch of rows through its first filters one at a time, with no
-//                              branch on their answers, and fetches what its joins will need. A row that comes out
-//                              `IsSifted`. If all the rows are so already, it need not be one that `Thins`.
+//   run(row, sink)             Calls `sink(columns...)` for all that one of those becomes. `row` is a number or `Sifted`.
+//   count(row)                 How often that would be.
+//   sift(batch)                The rows that pass the steps up to the first that can expand them; see batches.hpp.
+//   prefetch_match(found)      Fetches the right row of that step, which pays if it `has_far_matches()`.
 //   prefetch(row)              Of a pipe that keeps its rows.
 //   slice(first, count)        The same steps on part of the source.
 //   standalone(), bytes()      The same with each column made `standalone`, and the room that those take on a device.
@@ -16,6 +15,7 @@
 #include <cstdint>
 #include <tuple>
 
+#include "dotcompute/detail/query/batches.hpp"
 #include "dotcompute/detail/query/standalone.hpp"
 #include "dotcompute/detail/query/stored.hpp"
 
@@ -72,9 +72,6 @@ void prefetch_element(const Column& column, std::size_t row) {
   }
 }
 
-/// The two reads of a lookup, of which the second depends on the first.
-enum class Fetch : std::uint8_t { slot, row };
-
 template <class... Column>
 struct Source {
   using Columns = List<typename Column::value_type...>;
@@ -86,19 +83,14 @@ struct Source {
 
   [[nodiscard]] std::size_t rows() const { return size; }
 
-  template <bool IsSifted = false, class Sink>
-  void run(std::size_t row, const Sink& sink) const {
-    with_indices<sizeof...(Column)>([&]<std::size_t... I> { sink(element(std::get<I>(columns), row)...); });
+  void run(auto row, const auto& sink) const {
+    with_indices<sizeof...(Column)>([&]<std::size_t... I> { sink(element(std::get<I>(columns), row_of(row))...); });
   }
-  template <bool IsSifted = false>
-  [[nodiscard]] std::size_t count(std::size_t /*row*/) const {
-    return 1;
-  }
+  [[nodiscard]] std::size_t count(auto /*row*/) const { return 1; }
 
-  template <bool Thins = true, class Batch>
-  [[nodiscard]] Batch sift(const Batch& batch) const {
-    return batch;
-  }
+  [[nodiscard]] Batch<true> sift(const Batch<true>& batch) const { return batch; }
+  [[nodiscard]] bool has_far_matches() const { return false; }
+  void prefetch_match(std::uint32_t /*found*/) const {}
   void prefetch(std::size_t row) const {
     with_indices<sizeof...(Column)>([&]<std::size_t... I> { (..., prefetch_element(std::get<I>(columns), row)); });
   }
@@ -119,81 +111,60 @@ Source<Column...> source(Column... columns) {
   return {{std::move(columns)...}};
 }
 
-/// A step has `traits`, `Columns<Input>` and `apply(sink, columns...)`. One that can drop rows has
-/// `admits(columns...)`, which may err towards true unless `is_exact`, and one that can expand them has
-/// `count(columns...)`.
+/// `f(columns...)` for a row that becomes at most one, or `otherwise` if it becomes none.
+template <class T, class Pipe>
+T answer_for(const Pipe& pipe, auto row, T otherwise, const auto& f) {
+  pipe.run(row, [&](const auto&... columns) { otherwise = f(columns...); });
+  return otherwise;
+}
+
+/// A step has `traits`, `Columns<Input>` and `apply(sink, columns...)`. One that drops rows has `admits(columns...)`.
 template <class Before, class Step>
 struct Then {
   using Columns = typename Step::template Columns<typename Before::Columns>;
   static constexpr Traits traits = Before::traits | Step::traits;
+  static constexpr bool sifts = Step::traits.drops && !Before::traits.expands;
 
   Before before;
   Step step;
 
   [[nodiscard]] std::size_t rows() const { return before.rows(); }
 
-  template <bool IsSifted = false, class Sink>
-  void run(std::size_t row, const Sink& sink) const {
-    if constexpr (IsSifted && is_settled_by_sifting) {
-      before.template run<IsSifted>(row, sink);
+  template <class Row>
+  void run(Row row, const auto& sink) const {
+    if constexpr (sifts && std::is_same_v<Row, Sifted>) {
+      before.run(row, sink);
     } else {
-      before.template run<IsSifted>(row, [&](const auto&... columns) { step.apply(sink, columns...); });
+      before.run(row, [&](const auto&... columns) { step.apply(sink, columns...); });
     }
   }
 
-  template <bool IsSifted = false>
-  [[nodiscard]] std::size_t count(std::size_t row) const {
-    std::size_t count = 0;
-    if constexpr (Step::traits.keeps_rows() || (IsSifted && is_settled_by_sifting)) {
-      count = before.template count<IsSifted>(row);
-    } else if constexpr (Step::traits.expands) {
-      before.template run<IsSifted>(row, [&](const auto&... columns) { count += step.count(columns...); });
+  template <class Row>
+  [[nodiscard]] std::size_t count(Row row) const {
+    if constexpr (!Step::traits.drops || (sifts && std::is_same_v<Row, Sifted>)) {
+      return before.count(row);
     } else {
-      run<IsSifted>(row, [&](const auto&...) { ++count; });
+      std::size_t count = 0;
+      run(row, [&](const auto&...) { ++count; });
+      return count;
     }
-    return count;
   }
 
-  template <bool Thins = true, class Batch>
-  [[nodiscard]] auto sift(const Batch& whole) const {
-    const auto batch = before.template sift<Thins>(whole);
-    if constexpr (!Thins || !is_sifted || is_settled_by_sifting) fetch<Fetch::slot>(batch);  // Or else `admits` does.
-    const auto kept = [&] {
-      if constexpr (Thins && is_sifted) {
-        return batch.keep([&](std::size_t row) {
-          bool admitted = false;
-          before.template run<true>(row, [&](const auto&... columns) { admitted = step.admits(columns...); });
-          return admitted;
-        });
-      } else {
-        return batch;
-      }
-    }();
-    fetch<Fetch::row>(kept);
-    return kept;
+  [[nodiscard]] auto sift(const Batch<true>& batch) const {
+    if constexpr (sifts) {
+      const auto admits = [&](const auto&... columns) { return step.admits(columns...); };
+      return before.sift(batch).keep([&](Sifted row) { return answer_for(before, row, false, admits); });
+    } else {
+      return before.sift(batch);
+    }
   }
-
+  [[nodiscard]] bool has_far_matches() const { return before.has_far_matches(); }
+  void prefetch_match(std::uint32_t found) const { before.prefetch_match(found); }
   void prefetch(std::size_t row) const { before.prefetch(row); }
 
   [[nodiscard]] Then slice(std::size_t first, std::size_t count) const { return {before.slice(first, count), step}; }
   [[nodiscard]] Then standalone() const { return {before.standalone(), step}; }
   [[nodiscard]] std::size_t bytes() const { return before.bytes(); }
-
- private:
-  static constexpr bool is_sifted = Step::traits.drops && !Before::traits.expands;
-  static constexpr bool is_settled_by_sifting = is_sifted && requires { requires Step::is_exact; };
-
-  /// A loop that only prefetches keeps far more misses in flight than one that waits for them.
-  template <Fetch What>
-  void fetch(const auto& batch) const {
-    if constexpr (requires { step.lookup; }) {
-      if (!step.lookup.index.is_far(What)) return;
-      batch.each([&](std::size_t row) {
-        before.template run<true>(row,
-                                  [&](const auto&... columns) { step.lookup.template prefetch<What>(columns...); });
-      });
-    }
-  }
 };
 
 template <class Before, class Step>
@@ -206,7 +177,6 @@ struct Where {
   template <class Input>
   using Columns = Input;
   static constexpr Traits traits{.drops = true};
-  static constexpr bool is_exact = true;
 
   Predicate predicate;
 

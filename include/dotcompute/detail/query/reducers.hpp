@@ -44,6 +44,27 @@ struct IntegerTotal {
   [[nodiscard]] double real() const { return static_cast<double>(low) + (static_cast<double>(wraps) * 0x1p64); }
 };
 
+/// For integers of up to 32 bits, of which it takes 2^32 to overflow.
+struct ShortTotal {
+  std::int64_t total = 0;
+
+  static ShortTotal of(std::int64_t value) { return {value}; }
+
+  void add(const ShortTotal& other) {
+    if (__builtin_add_overflow(total, other.total, &total)) fail("a sum does not fit in 64 bits; select the values as double");
+  }
+  template <Scope Among>
+  void add_atomically(const ShortTotal& other) {
+    ShortTotal{atomic_add(total, other.total, Order::relaxed, Among)}.add(other);
+  }
+
+  template <class I>
+  [[nodiscard]] I as() const {
+    return static_cast<I>(total);
+  }
+  [[nodiscard]] double real() const { return static_cast<double>(total); }
+};
+
 /// A sum, and all that rounding took from it.
 struct RealTotal {
   double sum = 0;
@@ -80,7 +101,7 @@ struct Sum {
   using Wide = std::conditional_t<
       std::is_floating_point_v<N>, double,
       std::conditional_t<std::is_unsigned_v<N> && !std::is_same_v<N, bool>, std::uint64_t, std::int64_t>>;
-  using State = std::conditional_t<std::is_floating_point_v<N>, RealTotal, IntegerTotal>;
+  using State = std::conditional_t<std::is_floating_point_v<N>, RealTotal, std::conditional_t<sizeof(N) <= 4, ShortTotal, IntegerTotal>>;
 
   [[nodiscard]] State blank() const { return {}; }
   [[nodiscard]] State lift(const V& value) const { return State::of(Number<V>::get(value)); }

@@ -60,6 +60,8 @@ struct Unfilled {
   T* data() { return reinterpret_cast<T*>(bytes.data()); }
 };
 
+std::size_t workers_for(const Device& device, std::size_t rows);
+
 /// How far a worker has come.
 struct alignas(64) Worker {
   std::size_t row = 0;  ///< What is left of the rows that it has claimed.
@@ -108,7 +110,7 @@ class ThreadGroups {
         Worker worker = workers[index];
         // When one stops the others do too, or they would go on with fewer threads.
         for (;;) {
-          if (!tables.work(pipe, index, worker)) atomic_store(shared[stopped], 1);
+          if (!tables.work(pipe, tables.table_of(index), worker)) atomic_store(shared[stopped], 1);
           if (atomic_load(shared[stopped]) != 0) break;
           worker.row = std::min(atomic_add(shared[claimed], claim), pipe.rows());
           worker.end = std::min(worker.row + claim, pipe.rows());
@@ -133,47 +135,54 @@ class ThreadGroups {
         entries_(detail::unfilled<Cell<Entry>>(shape.workers * shape.capacity)),
         slots_(shape.workers * shape.slots) {}
 
-  [[nodiscard]] Cell<Entry>* entry(std::size_t worker, std::size_t number) const {
-    return entries_.data() + ((worker * shape_.capacity) + number);
+  /// Where a worker's table starts.
+  struct Table {
+    std::size_t entry;
+    std::size_t slot;
+  };
+
+  [[nodiscard]] Table table_of(std::size_t worker) const { return {worker * shape_.capacity, worker * shape_.slots}; }
+  [[nodiscard]] Cell<Entry>* entry(Table table, std::size_t number) const {
+    return entries_.data() + (table.entry + number);
   }
-  [[nodiscard]] std::uint32_t* slot(std::size_t worker, std::uint64_t hashed) const {
-    return slots_.data() + ((worker * shape_.slots) + (hashed & (shape_.slots - 1)));
+  [[nodiscard]] std::uint32_t* slot(Table table, std::uint64_t hashed) const {
+    return slots_.data() + (table.slot + (hashed & (shape_.slots - 1)));
   }
   [[nodiscard]] std::uint64_t hash_of(const Packed& key) const {
     return hash(key, has_one_word ? shape_.multiplier : mixer);
   }
   [[nodiscard]] Packed key_of(const Cell<Entry>& entry) const { return thaw<Packed>(entry.first, heap_.bytes.data()); }
 
-  /// Calls `found(entry)` if the worker has the key. Else it calls `absent(slot, tag)`, where a slot that is taken
+  /// Calls `found(entry)` if the table has the key. Else it calls `absent(slot, tag)`, where a slot that is taken
   /// means that there is none for the key.
-  auto find(std::size_t worker, const Packed& key, std::uint64_t hashed, const auto& found, const auto& absent) const {
+  auto find(Table table, const Packed& key, std::uint64_t hashed, const auto& found, const auto& absent) const {
     const std::uint32_t tag = shape_.tagging.tag(hashed);
     // An empty slot, or another tag, gives a number past the end.
     std::size_t number = 0;
     const auto is_at = [&](std::size_t at) {
-      number = (*slot(worker, at) ^ tag) - std::size_t{1};
-      return number < shape_.capacity && key_of(*entry(worker, number)) == key;
+      number = (*slot(table, at) ^ tag) - std::size_t{1};
+      return number < shape_.capacity && key_of(*entry(table, number)) == key;
     };
     if (!is_at(hashed)) {
       std::size_t at = hashed;
       do {
-        if (*slot(worker, at) == 0 || (has_one_word && shape_.multiplier == 1)) return absent(*slot(worker, at), tag);
+        if (*slot(table, at) == 0 || (has_one_word && shape_.multiplier == 1)) return absent(*slot(table, at), tag);
       } while (!is_at(++at));
     }
-    return found(*entry(worker, number));
+    return found(*entry(table, number));
   }
 
-  [[nodiscard]] bool add(std::size_t index, Worker& worker, const Packed& key, std::uint64_t hashed,
+  [[nodiscard]] bool add(Table table, Worker& worker, const Packed& key, std::uint64_t hashed,
                          const State& state) const {
     return find(
-        index, key, hashed, [&](Cell<Entry>& known) { return tally_.merge(known.second, state), true; },
+        table, key, hashed, [&](Cell<Entry>& known) { return tally_.merge(known.second, state), true; },
         [&](std::uint32_t& slot, std::uint32_t tag) {
           if constexpr (has_one_word) {
             worker.least = std::min(worker.least, key.words[0]);
             worker.most = std::max(worker.most, key.words[0]);
           }
           if (slot != 0 || worker.entries == shape_.capacity) return false;
-          store(*entry(index, worker.entries), {freeze(key, heap_, worker.pen), state});
+          store(*entry(table, worker.entries), {freeze(key, heap_, worker.pen), state});
           if (HasText<Packed> && worker.pen.has_overrun(heap_)) return false;
           slot = tag | static_cast<std::uint32_t>(++worker.entries);
           return true;
@@ -194,21 +203,21 @@ class ThreadGroups {
 
   /// Returns how many of them fitted.
   template <class Values>
-  [[nodiscard]] std::size_t add_all(std::size_t index, Worker& worker, const Arrival<Values>* arrivals,
+  [[nodiscard]] std::size_t add_all(Table table, Worker& worker, const Arrival<Values>* arrivals,
                                     std::size_t count) const {
     count = std::min(count, batch_rows);
     // Keys that come in order are close to each other in a table where they are their own hashes.
     if (is_far(worker) && count != 0 && arrivals[count - 1].hashed - arrivals[0].hashed > 16 * count) {
-      for (std::size_t i = 0; i < count; ++i) dc_prefetch(slot(index, arrivals[i].hashed));
+      for (std::size_t i = 0; i < count; ++i) dc_prefetch(slot(table, arrivals[i].hashed));
       for (std::size_t i = 0; i < count; ++i) {
-        const std::size_t number = std::max(*slot(index, arrivals[i].hashed) & shape_.tagging.number_mask, 1U) - 1;
-        const auto* bytes = reinterpret_cast<const char*>(entry(index, number));
+        const std::size_t number = std::max(*slot(table, arrivals[i].hashed) & shape_.tagging.number_mask, 1U) - 1;
+        const auto* bytes = reinterpret_cast<const char*>(entry(table, number));
         for (std::size_t line = 0; line < sizeof(Cell<Entry>); line += 64) dc_prefetch(bytes + line);
         if (64 % sizeof(Cell<Entry>) != 0) dc_prefetch(bytes + sizeof(Cell<Entry>) - 1);
       }
     }
     std::size_t i = 0;
-    while (i < count && add(index, worker, arrivals[i].key, arrivals[i].hashed, lifted(tally_, arrivals[i].values)))
+    while (i < count && add(table, worker, arrivals[i].key, arrivals[i].hashed, lifted(tally_, arrivals[i].values)))
       ++i;
     return i;
   }
@@ -216,10 +225,10 @@ class ThreadGroups {
   /// Takes the rows that the worker has claimed, a batch at a time, and returns false if it had to stop. While the
   /// table is in the cache and has each key, they go straight in. From the first that does not, they queue up.
   template <class Pipe>
-  [[nodiscard]] bool work(const Pipe& pipe, std::size_t index, Worker& worker) const {
+  [[nodiscard]] bool work(const Pipe& pipe, Table table, Worker& worker) const {
     using Values = typename SecondOf<typename Pipe::Columns>::Type;
     Unfilled<Arrival<Values>, batch_rows> arrivals;
-    BatchRows list;
+    Sieve sieve;
     for (; worker.row < worker.end; worker.row = std::min(worker.row + batch_rows, worker.end)) {
       std::size_t known = std::exchange(worker.added, 0);  // To be passed over.
       std::size_t added = known;
@@ -228,14 +237,14 @@ class ThreadGroups {
       bool has_room = true;
       const auto flush = [&] {
         const std::size_t count = std::exchange(queued, 0);
-        const std::size_t fitted = has_room ? add_all(index, worker, arrivals.data(), count) : 0;
+        const std::size_t fitted = has_room ? add_all(table, worker, arrivals.data(), count) : 0;
         added += fitted;
         has_room = has_room && fitted == count;
       };
       const auto take = [&](const Packed& key, const Values& values) {
         const std::uint64_t hashed = hash_of(key);
         const auto merge = [&](Cell<Entry>& found) { return tally_.merge(found.second, lifted(tally_, values)), true; };
-        if (!queues && find(index, key, hashed, merge, [](std::uint32_t, std::uint32_t) { return false; })) {
+        if (!queues && find(table, key, hashed, merge, [](std::uint32_t, std::uint32_t) { return false; })) {
           ++added;
         } else if (queues = true; known != 0) {
           --known;
@@ -246,20 +255,17 @@ class ThreadGroups {
           }
         }
       };
-      pipe.sift(Batch<true>{list, worker.row, worker.end - worker.row}).each([&](std::size_t row) {
-        pipe.template run<true>(row, take);
-      });
+      sifted(pipe, sieve, worker.row, worker.end).each([&](Sifted row) { pipe.run(row, take); });
       flush();
       if (!has_room) return worker.added = added, false;
     }
     return true;
   }
 
-  /// Prefetches a slot of `worker` for a loop over the entries of `owner` in `tables`.
-  void fetch_ahead(std::size_t worker, const ThreadGroups& tables, std::size_t owner, std::size_t number,
-                   std::size_t end) const {
+  /// Prefetches a slot of `table` for a loop over some entries, which is at `now`.
+  void fetch_ahead(Table table, const Cell<Entry>* now, std::size_t left) const {
     constexpr std::size_t ahead = 24;
-    if (number + ahead < end) dc_prefetch(slot(worker, hash_of(key_of(*tables.entry(owner, number + ahead)))));
+    if (left > ahead) dc_prefetch(slot(table, hash_of(key_of(now[ahead]))));
   }
 
   void make_room(const Device& device, const Buffer<Worker>& workers, std::size_t claims, std::size_t rows) {
@@ -276,13 +282,15 @@ class ThreadGroups {
     if (moves) entries_ = detail::unfilled<Cell<Entry>>(shape.workers * shape.capacity);
     slots_ = Buffer<std::uint32_t>(shape.workers * shape.slots);
     for_tiles(device, shape.workers, [=, *this](std::size_t index) {
-      for (std::size_t number = 0; number < workers[index].entries; ++number) {
-        if (moves) store(*entry(index, number), *old.entry(index, number));
-        fetch_ahead(index, old, index, number, workers[index].entries);
-        const Packed key = key_of(*entry(index, number));
-        find(
-            index, key, hash_of(key), [](const Cell<Entry>&) {},
-            [&](std::uint32_t& slot, std::uint32_t tag) { slot = tag | static_cast<std::uint32_t>(number + 1); });
+      const Table table = table_of(index);
+      const Cell<Entry>* known = old.entry(old.table_of(index), 0);
+      for (std::size_t number = 0, count = workers[index].entries; number < count; ++number) {
+        if (moves) store(*entry(table, number), known[number]);
+        fetch_ahead(table, known + number, count - number);
+        const std::uint64_t hashed = hash_of(key_of(known[number]));
+        std::size_t at = hashed;
+        while (*slot(table, at) != 0) ++at;
+        *slot(table, at) = shape_.tagging.tag(hashed) | static_cast<std::uint32_t>(number + 1);
       }
     });
   }
@@ -297,13 +305,13 @@ class ThreadGroups {
       for_tiles(device, tiles.count(), [=, *this](std::size_t tile) {
         for (std::size_t other = owner + 1; other <= last; ++other) {
           for (std::size_t number = tiles.begin(tile); number < tiles.end(tile); ++number) {
-            Cell<Entry>& own = *entry(owner, number);
-            fetch_ahead(other, *this, owner, number, tiles.end(tile));
+            Cell<Entry>& own = *entry(table_of(owner), number);
+            fetch_ahead(table_of(other), &own, tiles.end(tile) - number);
             const auto take = [&](Cell<Entry>& theirs) {
               tally_.merge(own.second, theirs.second), theirs.second.rows = 0;
             };
             if (own.second.rows != 0)
-              find(other, key_of(own), hash_of(key_of(own)), take, [](std::uint32_t, std::uint32_t) {});
+              find(table_of(other), key_of(own), hash_of(key_of(own)), take, [](std::uint32_t, std::uint32_t) {});
           }
         }
       });

@@ -31,14 +31,19 @@ struct Job {
   std::string failure{};
 };
 
+simd::Effort effort_for(const Job& job) {
+  const std::uint64_t flags = job.kernel->source.flags;
+  const bool is_last_resort = job.isa == abi::scalar && job.kernel->cpu.size() > 1;
+  if (!job.isa || (is_last_resort && (flags & abi::query) != 0)) return simd::Effort::none;
+  return (flags & abi::serial) != 0 ? simd::Effort::scalar_loops : simd::Effort::vectors;
+}
+
 /// Code is embedded as finished assembly, which the user's -O level, LTO and sanitizers cannot change. Assembly cannot
 /// share the host's line table, so with debug information it is bitcode instead.
 void run(Job& job, const std::string& triple, const Options& options) try {
   LLVMContext context;
   context.setDiscardValueNames(!options.dump_llvm);
-  const bool is_serial = (job.kernel->source.flags & abi::serial) != 0;
-  const simd::Effort effort = is_serial ? simd::Effort::scalar_loops : simd::Effort::vectors;
-  const simd::Machine machine(triple, options.optimise && job.isa ? effort : simd::Effort::none);
+  const simd::Machine machine(triple, options.optimise ? effort_for(job) : simd::Effort::none);
   const std::string name = job.kernel->symbol + "_" + std::to_string(job.isa.value_or(abi::isa_count));
   const std::unique_ptr<Module> module = machine.create_module(name, context);
   if (job.isa) {

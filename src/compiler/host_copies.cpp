@@ -34,6 +34,13 @@ void leave_unoptimised(Module& host, ArrayRef<Function*> entries) {
   }
   add_callees(shared, [](const Function*) { return true; });
 
+  // The rest of a query's host code copies handles about, and inlining it all takes longer than the kernels do.
+  for (Function* function : shared) {
+    if (!function->isDeclaration() && !function->hasOptNone() && function->getName().contains("2dc5query")) {
+      function->addFnAttr(Attribute::OptimizeForSize);
+      function->addFnAttr(Attribute::MinSize);
+    }
+  }
   for (Function* function : simulated) {
     if (shared.contains(function) || function->hasFnAttribute(Attribute::AlwaysInline)) continue;
     function->setComdat(nullptr);

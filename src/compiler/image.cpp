@@ -76,7 +76,7 @@ std::uint64_t bytes_in(const Function& fn, Space space, abi::Sizing sizing) {
 
 /// Compiles for the CUDA architectures that were asked for, from the same text that the runtime would start from.
 std::vector<cuda::Binary> cuda_binaries(const OptimisedKernel& kernel, std::uint64_t flags, const Options& options) {
-  if (options.cuda.empty()) return {};
+  if (options.cuda.empty() || (flags & abi::cpu_only) != 0) return {};
   const Function checked = parse(print(*kernel.checked));
   const Function fast = parse(print(*kernel.fast));
   return cuda::compile_ahead(std::array{&checked, &fast}, flags, options.cuda, options.nvrtc);
@@ -111,12 +111,13 @@ void emit_image(llvm::Module& module, const OptimisedKernel& kernel, const Optio
   const simd::Body* widest = kernel.cpu.empty() ? nullptr : &kernel.cpu.rbegin()->second.fast;
   if (widest != nullptr && !widest->totals.empty()) flags |= abi::merges;
 
+  const auto text_of = [&](const Function& code) { return (flags & abi::cpu_only) != 0 ? std::string() : print(code); };
   Words image(module, comdat);
   image << abi::version << flags << kernel.hash[0] << kernel.hash[1] << kernel.source.name
         << kernel.source.argument_bytes << kernel.source.buffers.size() << roots << fn.sites.size() << sites
         << bytes_in(fn, Space::Group, abi::Sizing::fixed) << bytes_in(fn, Space::Group, abi::Sizing::per_item)
         << bytes_in(fn, Space::Private, abi::Sizing::fixed) << (widest != nullptr ? cost_of(*widest->code) : 0)
-        << print(fn) << print(*kernel.fast) << simd::lower_guard(module, kernel.guard, kernel.symbol + "_guard");
+        << text_of(fn) << text_of(*kernel.fast) << simd::lower_guard(module, kernel.guard, kernel.symbol + "_guard");
   for (int isa = 0; isa < abi::isa_count; ++isa) {
     if (!kernel.cpu.contains(static_cast<abi::Isa>(isa))) {
       for (std::size_t word = 0; word < sizeof(abi::CpuCode) / 8; ++word) image << std::uint64_t{0};

@@ -70,8 +70,8 @@ Progress Workers::submit(const std::shared_ptr<Job>& job) {
     announce();
   }
   lock.unlock();
-  if (opens) signal();
-  return worker_count_ != 0 ? Progress::queued : Progress::deferred;
+  if (opens && !job->is_lone) signal();
+  return worker_count_ != 0 && !job->is_lone ? Progress::queued : Progress::deferred;
 }
 
 void Workers::open_front() {

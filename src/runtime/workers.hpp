@@ -24,6 +24,7 @@ class Job {
   std::uint64_t units = 1;
   std::uint64_t grain = 1;            ///< The fewest units that are worth taking at once.
   std::array<const void*, 2> data{};  ///< What else `run` reads first, to be fetched early.
+  bool is_lone = false;               ///< It has one unit and is waited for at once, so no worker need hear of it.
   bool tiny = false;                  ///< Running it takes less time than handing it over.
 
  private:

@@ -18,16 +18,17 @@ enum KernelFlags : std::uint16_t {
   serial = 1U << 3,         ///< Each item is a long loop of its own, so the kernel has no vector code and no guard.
   no_cpu_code = 1U << 4,    ///< It is never launched on `cpu`.
   sixteen_lanes = 1U << 5,  ///< Its rows are sixteen items wide, so its vectors must be too.
-  /// One of a query's many. It may not store its own pointers, which would not last, and its host code is not
-  /// optimised.
+  /// One of a query's many, which is waited for at once. It may not store its own pointers, which would not last. To
+  /// save compile time, only the code that is likely to run is optimised.
   query = 1U << 6,
+  cpu_only = 1U << 7,  ///< It is launched on no other device, so its image has no IR.
   // The compiler finds out the rest.
-  prints = 1U << 7,
-  uses_f64 = 1U << 8,
-  debug_info = 1U << 9,
-  unoptimised = 1U << 10,
-  merges = 1U << 11,       ///< On the CPU each box ends with atomics on a shared buffer, so there should be few boxes.
-  cooperative = 1U << 12,  ///< It has a grid barrier, so all its groups must run at once.
+  prints = 1U << 8,
+  uses_f64 = 1U << 9,
+  debug_info = 1U << 10,
+  unoptimised = 1U << 11,
+  merges = 1U << 12,       ///< On the CPU each box ends with atomics on a shared buffer, so there should be few boxes.
+  cooperative = 1U << 13,  ///< It has a grid barrier, so all its groups must run at once.
 };
 
 /// A buffer among the arguments. The kernel sees memory through roots, and each access is checked against one.

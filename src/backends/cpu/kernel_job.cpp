@@ -76,6 +76,7 @@ void KernelJob::plan(const runtime::Request& request, std::byte* /*block*/) {
       is_grid ? unit_width_ * divide_up(group_x, lanes) * group_y * group_z : divide_up(unit_width_, lanes);
   const double unit_work = static_cast<double>(steps) * static_cast<double>(std::max<std::uint64_t>(image->cost, 1));
   tiny = unit_work * static_cast<double>(units) <= tiny_work;
+  is_lone = units == 1 && (image->flags & abi::query) != 0;
   grain = static_cast<std::uint64_t>(grain_work / unit_work) + 1;
   if ((image->flags & abi::merges) != 0) grain = std::max<std::uint64_t>(grain, divide_up(units, 2 * threads_));
 }

@@ -187,6 +187,7 @@ unsigned choose_lanes(const Function& fn, const Target& target, bool interleave)
 }  // namespace
 
 Plan plan(const Code& checked, const Code& fast, const Target& target, const std::string& name, std::uint64_t flags) {
+  const bool is_one_vector_wide = (flags & abi::sixteen_lanes) != 0;
   Plan plan;
   plan.target = &target;
   plan.checked = plan.fast = {checked, name + "_" + target.name};
@@ -197,13 +198,15 @@ Plan plan(const Code& checked, const Code& fast, const Target& target, const std
     plan.fast = {fast, fast_symbol};
   } else {
     plan.fast = {.code = fast, .symbol = fast_symbol, .whole_vectors = true, .fallback = plan.checked.symbol};
-    if (auto interior = fast->kind == Kind::ForEach && !is_large(*fast) ? passes::peel_borders(*fast) : std::nullopt) {
+    if (auto interior = fast->kind == Kind::ForEach && !is_large(*fast) && !is_one_vector_wide
+                            ? passes::peel_borders(*fast)
+                            : std::nullopt) {
       plan.fast.code = share(std::move(interior->code));
       plan.fast.interior_span = share(std::move(interior->span));
       plan.fast.border = fast;
     }
     const Function& code = *plan.fast.code;
-    plan.fast.lanes = (flags & abi::sixteen_lanes) != 0 ? 16 : choose_lanes(code, target, !is_large(code));
+    plan.fast.lanes = is_one_vector_wide ? 16 : choose_lanes(code, target, !is_large(code));
     plan.fast.may_overlap =
         is_idempotent(code) && !contains(code.body, [](const Node* node) { return node->op == Op::Loop; });
     // The checked body runs what is left of a row. A grid's subgroups must have one size throughout.

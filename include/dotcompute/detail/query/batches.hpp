@@ -33,7 +33,8 @@ struct Sieve {
 /// For each byte, the numbers of its set bits, as the bytes of a word.
 inline constexpr auto set_bits = [] {
   std::array<std::uint64_t, 256> table{};
-  for (unsigned byte = 1; byte < table.size(); ++byte) table[byte] = (table[byte & (byte - 1)] << 8U) | std::countr_zero(byte);
+  for (unsigned byte = 1; byte < table.size(); ++byte)
+    table[byte] = (table[byte & (byte - 1)] << 8U) | std::countr_zero(byte);
   return table;
 }();
 
@@ -46,6 +47,7 @@ struct Batch {
 
   /// Calls `visit(place)`.
   void each_place(const auto& visit) const {
+#pragma GCC unroll 1
     for (std::size_t i = 0; i < std::min(count, batch_rows); ++i) visit(IsWhole ? i : sieve.places[i]);
   }
   void each(const auto& visit) const {
@@ -62,6 +64,7 @@ struct Batch {
     if constexpr (IsWhole) {
       std::array<std::uint64_t, batch_rows / 8> answers{};
       each_place([&](std::size_t place) { reinterpret_cast<std::uint8_t*>(answers.data())[place] = answer(place); });
+#pragma GCC unroll 1
       for (std::size_t word = 0; word < (std::min(count, batch_rows) + 7) / 8; ++word) {
         // The product has the eight answers as its top bits.
         const std::uint64_t bits = answers[word] * 0x0102'0408'1020'4080 >> 56U;

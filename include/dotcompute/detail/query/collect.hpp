@@ -70,10 +70,11 @@ struct Output<List<T...>> {
 
   /// Joins parts on the host.
   static Rows concatenate(const std::vector<Rows>& parts) {
+    // The columns that have strings share one heap.
     const auto heap_of = [](const Rows& part) {
-      Buffer<char> bytes;
-      std::apply([&](const auto&... column) { (..., (bytes = heap_or(column, bytes))); }, part.columns);
-      return bytes;
+      constexpr std::array texts{HasText<T>...};
+      return query::heap_of(
+          std::get<(std::find(texts.begin(), texts.end(), true) - texts.begin()) % sizeof...(T)>(part.columns));
     };
     std::size_t rows = 0;
     std::size_t bytes = 0;
@@ -94,19 +95,11 @@ struct Output<List<T...>> {
  private:
   static decltype(auto) each(const auto& f) { return with_indices<sizeof...(T)>(f); }
 
-  template <class Column>
-  static Buffer<char> heap_or(const Column& column, const Buffer<char>& other) {
-    if constexpr (is_a<Column, Cells>) return column.heap;
-    return other;
-  }
-
   template <class V>
   static void copy(const Buffer<Cell<V>>& target, const Stored<V>& column, std::size_t heap_offset) {
+    target.copy_from(cells_of(column));
     if constexpr (HasText<V>) {
-      target.copy_from(column.cells);
       for (Cell<V>& cell : target.write()) move_texts<V>(cell, heap_offset);
-    } else {
-      target.copy_from(column);
     }
   }
 };
@@ -156,7 +149,7 @@ Collected<Pipe> collect_on_threads(const Device& device, const Pipe& pipe, Windo
   const auto kept = detail::unfilled<std::uint8_t>(pipe.rows());
   const auto found = detail::unfilled<std::uint32_t>(expands ? pipe.rows() : 0);
   const Budget budget = budget_for<Pipe>(device, window);
-  for_tiles(device, tiles.count(), [=](std::size_t tile) {
+  for_tiles<abi::cpu_only>(device, tiles.count(), [=](std::size_t tile) {
     Budget::Account account;
     Sieve sieve;
     std::size_t note = tiles.begin(tile);
@@ -175,14 +168,15 @@ Collected<Pipe> collect_on_threads(const Device& device, const Pipe& pipe, Windo
   });
 
   return Output<typename Pipe::Columns>(device, window.within(place_tiles(places))).fill([&](const auto& output) {
-    for_tiles(device, tiles.count(), [=](std::size_t tile) {
+    for_tiles<abi::cpu_only>(device, tiles.count(), [=](std::size_t tile) {
       std::size_t at = places[tile];
       Pen pen{Pen::thread_claim_bytes};
       std::size_t note = tiles.begin(tile);
       for (std::size_t first = note; first < tiles.end(tile) && at < output.window.end(); first += batch_rows) {
         const std::size_t end = note + batch_sizes[first / batch_rows];
         for (std::size_t i = note; pipe.has_far_matches() && i < end; ++i) pipe.prefetch_match(found[i]);
-        for (; note < end; ++note) pipe.run(Sifted{first + kept[note], expands ? found[note] : 0}, output.sink(at, pen));
+        for (; note < end; ++note)
+          pipe.run(Sifted{first + kept[note], expands ? found[note] : 0}, output.sink(at, pen));
       }
     });
   });
@@ -259,27 +253,20 @@ Collected<Pipe> collect_on(const Device& device, const Pipe& pipe, Window window
   }
 }
 
-/// `run(device, part)` gives each part's stored rows, and this all of them. A part leaves its device at once.
-template <class Columns, class Pipe, class Run>
-auto collect_parts(const Placement& placement, const Pipe& pipe, const Run& run) {
-  const auto parts = each_part(placement, pipe, [&](const Device& device, const Pipe& part, bool is_whole) {
-    auto rows = run(device, part, is_whole);
-    return is_whole || device.info().capabilities.host_memory ? rows : Output<Columns>::concatenate({rows});
-  });
-  return parts.size() == 1 ? parts[0] : Output<Columns>::concatenate(parts);
-}
-
 template <class Pipe>
 Collected<Pipe> collect(const Placement& placement, const Pipe& pipe, Window window = {}) {
+  using Rows = Output<typename Pipe::Columns>;
   if constexpr (std::is_same_v<Pipe, Collected<Pipe>>) {
     if (pipe.is_fresh && window.within(pipe.rows()).count == pipe.rows()) return pipe;
   }
-  const auto rows = collect_parts<typename Pipe::Columns>(
-      placement, pipe, [&](const Device& device, const Pipe& part, bool is_whole) {
-        return collect_on(device, part, is_whole ? std::exchange(window, {}) : Window{0, window.end()});
-      });
-  const Window rest = window.within(rows.rows());
-  return rest.count == rows.rows() ? rows : rows.slice(rest.first, rest.count);
+  const auto parts = each_part(placement, pipe, [&](const Device& device, const Pipe& part, bool is_whole) {
+    const auto rows = collect_on(device, part, is_whole ? std::exchange(window, {}) : Window{0, window.end()});
+    // A part leaves its device at once.
+    return is_whole || device.info().capabilities.host_memory ? rows : Rows::concatenate({rows});
+  });
+  const auto rows = parts.size() == 1 ? parts[0] : Rows::concatenate(parts);
+  window = window.within(rows.rows());
+  return window.count == rows.rows() ? rows : rows.slice(window.first, window.count);
 }
 
 /// A pipe of the same rows in which each has a number.

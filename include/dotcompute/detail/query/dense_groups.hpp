@@ -29,7 +29,8 @@ struct DenseShape {
   std::size_t cells = 0;
 
   /// One that takes in the strays too, unless it would have more than `most_cells`.
-  [[nodiscard]] std::optional<DenseShape> widened(std::span<const Strays> strays, std::size_t fields, std::size_t most_cells) const;
+  [[nodiscard]] std::optional<DenseShape> widened(std::span<const Strays> strays, std::size_t fields,
+                                                  std::size_t most_cells) const;
 };
 
 template <class K, class Tally>
@@ -59,11 +60,14 @@ class DenseGroups {
     for (int pass = 0; pass < most_passes; ++pass) {
       const bool is_sample = pass == 0;
       const std::size_t claim = is_sample ? batch_rows : Tiles::on_threads(rows).size;
-      const auto strays = groups.add(device, pipe, claim, is_sample ? (rows - batch_rows) / (samples - 1) : claim).read();
+      const auto strays =
+          groups.add(device, pipe, claim, is_sample ? (rows - batch_rows) / (samples - 1) : claim).read();
       const bool fits = std::ranges::all_of(strays, [](const Strays& own) { return own.rows == 0; });
       if (fits && !is_sample) return groups.merge(device);
       // To clear and merge a cell costs about half of what a row saves.
-      if (is_sample) most_cells = std::max<std::size_t>(std::min(strays[0].rows * (rows / samples / batch_rows), rows) / workers / 2, 1024);
+      if (is_sample)
+        most_cells =
+            std::max<std::size_t>(std::min(strays[0].rows * (rows / samples / batch_rows), rows) / workers / 2, 1024);
       const std::optional<DenseShape> shape = groups.shape_.widened(strays, field_count, most_cells);
       if (!shape) break;
       groups.reshape(*shape, workers);
@@ -72,7 +76,9 @@ class DenseGroups {
   }
 
  private:
-  DenseGroups(const Tally& tally, const DenseShape& shape, std::size_t workers) : tally_(tally) { reshape(shape, workers); }
+  DenseGroups(const Tally& tally, const DenseShape& shape, std::size_t workers) : tally_(tally) {
+    reshape(shape, workers);
+  }
 
   /// Tallies of zero bytes have no rows. The gap keeps two workers off one cache line.
   void reshape(const DenseShape& shape, std::size_t workers) {
@@ -90,7 +96,8 @@ class DenseGroups {
       Packing<K>::each_field([&](Field field) { *next++ = field; });
       return all;
     }();
-    with_indices<field_count>([&]<std::size_t... I> { (..., visit(I, std::integral_constant<Field, fields[I]>::value)); });
+    with_indices<field_count>(
+        [&]<std::size_t... I> { (..., visit(I, std::integral_constant<Field, fields[I]>::value)); });
   }
 
   /// Workers take `claim` rows from every `step`.
@@ -98,7 +105,7 @@ class DenseGroups {
   [[nodiscard]] Buffer<Strays> add(const Device& device, const Pipe& pipe, std::size_t claim, std::size_t step) const {
     const auto strays = detail::unfilled<Strays>(workers_);
     const Buffer<std::size_t> claimed(1);
-    for_tiles(device, workers_, [=, *this](std::size_t worker) {
+    for_tiles<abi::cpu_only>(device, workers_, [=, *this](std::size_t worker) {
       Strays& own = strays[worker];
       own = {};
       const std::size_t start = worker * stride_;
@@ -128,10 +135,11 @@ class DenseGroups {
   [[nodiscard]] Groups<Packed<K>, State> merge(const Device& device) const {
     const auto entries = detail::unfilled<Entry>(shape_.cells);
     const Tiles tiles = Tiles::on_threads(shape_.cells);
-    for_tiles(device, tiles.count(), [=, *this](std::size_t tile) {
+    for_tiles<abi::cpu_only>(device, tiles.count(), [=, *this](std::size_t tile) {
       for (std::size_t cell = tiles.begin(tile); cell < tiles.end(tile); ++cell) {
         Entry entry{{}, tallies_[cell]};
-        for (std::size_t worker = 1; worker < workers_; ++worker) tally_.merge(entry.second, tallies_[(worker * stride_) + cell]);
+        for (std::size_t worker = 1; worker < workers_; ++worker)
+          tally_.merge(entry.second, tallies_[(worker * stride_) + cell]);
         std::size_t rest = cell;
         each_field([&](std::size_t i, Field field) {
           const std::size_t unit = i == 0 ? shape_.size[1] * shape_.size[2] : i == 1 ? shape_.size[2] : 1;

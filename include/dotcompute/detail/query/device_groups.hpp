@@ -73,26 +73,26 @@ template <class Packed, class Pipe, class Tally>
 Groups<Packed, typename Tally::State> group_by_scanning(const Device& device, const Pipe& pipe, const Tally& tally) {
   using State = typename Tally::State;
   using Segment = typename Segmented<Tally>::State;
-  const auto rows = collect_on(device, pipe);
-  auto index = index_of(device, rows, [](const Packed& key, const State&) { return key; }, 0);
+  using Entry = std::pair<Packed, State>;
+  const auto rows =
+      collect_in_groups(device, map(pipe, [](const Packed& key, const State& state) { return Entry(key, state); }), {});
+  auto index = index_of<abi::no_cpu_code>(device, rows, [](const Entry& entry) { return entry.first; }, 0);
   index.find_runs(device);
   const auto head_at = [=](std::size_t place) { return index.find(index.key_at(index.row_at(place))); };
-  const Buffer<State> totals(rows.rows());
-  scan_into(
-      device, rows.rows(), totals,
+  const Stored<Entry>& stored_rows = std::get<0>(rows.columns);
+  const Buffer<Cell<Entry>> cells = cells_of(stored_rows);
+  const Buffer<Cell<Entry>> entries(rows.rows());
+  scan_into<abi::no_cpu_code>(
+      device, rows.rows(), entries,
       [=](std::size_t place) {
-        return Segment{index.run_of(head_at(place)).begin == place,
-                       std::get<1>(index.rows.columns)[index.row_at(place)]};
+        return Segment{index.run_of(head_at(place)).begin == place, cells[index.row_at(place)].second};
       },
       Segmented<Tally>{tally},
-      [=](const Buffer<State>& target, std::size_t place, const Segment& segment) {
+      [=](const Buffer<Cell<Entry>>& target, std::size_t place, const Segment& segment) {
         const std::uint32_t head = head_at(place);
-        if (index.run_of(head).end == place + 1) store(target[head - 1], segment.total);
+        if (index.run_of(head).end == place + 1) store(target[head - 1], {cells[head - 1].first, segment.total});
       });
-  const auto heads = where(source(std::get<0>(rows.columns), totals),
-                           [](const Packed&, const State& total) { return total.rows != 0; });
-  const auto entries = map(heads, [](const Packed& key, const State& total) { return std::pair(key, total); });
-  return Groups<Packed, State>::of_all(std::get<0>(collect_in_groups(device, entries, {}).columns));
+  return Groups<Packed, State>::of_all(stored<Entry>(entries, heap_of(stored_rows)));
 }
 
 }  // namespace dc::query

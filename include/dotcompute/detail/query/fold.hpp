@@ -19,7 +19,7 @@ template <std::uint64_t Flags, class Pipe, class Tally>
 auto fold_across(const Device& device, const Pipe& pipe, const Tally& tally, Tiles tiles, std::size_t lanes) {
   using State = typename Tally::State;
   const auto partials = detail::unfilled<State>(tiles.count() * lanes);
-const std::size_t turns = divide_up(tiles.size, lanes);
+  const std::size_t turns = divide_up(tiles.size, lanes);
   device.for_each({lanes, tiles.count()}, flagged<Flags>([=](std::size_t lane, std::size_t tile) {
                     State total = tally.blank();
                     for (std::size_t turn = 0; turn < turns; ++turn) {
@@ -35,7 +35,7 @@ template <bool OnThreads, class Pipe, class Tally>
 auto fold_along(const Device& device, const Pipe& pipe, const Tally& tally, Tiles tiles) {
   using State = typename Tally::State;
   const auto partials = detail::unfilled<State>(tiles.count());
-  for_tiles<OnThreads ? 0 : abi::no_cpu_code>(device, tiles.count(), [=](std::size_t tile) {
+  for_tiles<OnThreads ? abi::cpu_only : abi::no_cpu_code>(device, tiles.count(), [=](std::size_t tile) {
     State total = tally.blank();
     const auto add = [&](const State& state) { tally.merge(total, state); };
     if constexpr (OnThreads) {

@@ -11,10 +11,12 @@ namespace dc::query {
 template <class K, class Pipe, class Tally, class Packed = Packed<K>>
 Groups<Packed, typename Tally::State> group_on(const Device& device, const Pipe& pipe, const Tally& tally) {
   if constexpr (DenseGroups<K, Tally>::may_suit) {
-    if (auto groups = has_threads(device) ? DenseGroups<K, Tally>::run(device, pipe, tally) : std::nullopt) return *groups;
+    if (auto groups = has_threads(device) ? DenseGroups<K, Tally>::run(device, pipe, tally) : std::nullopt)
+      return *groups;
   }
   if (has_threads(device)) return ThreadGroups<Packed, Tally>::run(device, pipe, tally);
-  const auto tallies = select(pipe, [tally](const Packed& key, const auto& values) { return std::tuple(key, lifted(tally, values)); });
+  const auto tallies =
+      select(pipe, [tally](const Packed& key, const auto& values) { return std::tuple(key, lifted(tally, values)); });
   if constexpr (std::is_same_v<Packed, Key<1>> && Tally::is_atomic) {
     return group_atomically(device, tallies, tally);
   } else {
@@ -32,17 +34,21 @@ auto group(const Placement& placement, const Pipe& pipe, const KeyOf& key_of, co
     return std::make_tuple(Packing<K>::pack(key_of(columns...)), values_of(columns...));
   });
 
+  using Entry = std::pair<Packed<K>, State>;
   std::optional<Groups<Packed<K>, State>> groups;
-  const auto partials = collect_parts<List<Packed<K>, State>>(placement, keyed, [&](const Device& device, const auto& part, bool is_whole) {
-        const auto own = group_on<K>(device, part, tally);
-        if (is_whole) groups = own;
-        return is_whole ? Collected<decltype(own.pipe())>{} : collect_on(device, own.pipe());
-      });
-  // The groups of all the parts may be more than a device can hold.
-  if (!groups) groups = ThreadGroups<Packed<K>, Tally>::run(Device::open("cpu"), partials, tally);
-
-  return select(groups->pipe(), [tally](const Packed<K>& key, const State& state) {
-    return std::tuple_cat(std::tuple<K>(Packing<K>::unpack(key)), tally.finish(state));
+  const auto parts = each_part(placement, keyed, [&](const Device& device, const auto& part, bool is_whole) {
+    const auto own = group_on<K>(device, part, tally);
+    if (is_whole) groups = own;
+    return is_whole ? Source<Stored<Entry>>{} : own.to_host();
+  });
+  if (!groups) {
+    // The groups of all the parts may be more than a device can hold.
+    const auto partials = select(Output<List<Entry>>::concatenate(parts),
+                                 [](const Entry& entry) { return std::tuple<Packed<K>, State>(entry); });
+    groups = ThreadGroups<Packed<K>, Tally>::run(Device::open("cpu"), partials, tally);
+  }
+  return select(groups->pipe(), [tally](const Entry& entry) {
+    return std::tuple_cat(std::tuple<K>(Packing<K>::unpack(entry.first)), tally.finish(entry.second));
   });
 }
 

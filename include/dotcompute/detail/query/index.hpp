@@ -28,8 +28,23 @@ struct Run {
   std::uint32_t end = 0;
 };
 
-/// `Rows` keeps its rows, and `KeyOf` gives a `Key` for their columns.
-template <class Rows, class KeyOf>
+/// `order` sorts `heads`. For each value among those, gives the part of `order` that has it.
+template <class Word>
+Buffer<Run> runs_of(const Device& device, const Buffer<Word>& heads, const RowOrder& order) {
+  const auto runs = detail::unfilled<Run>(heads.size());
+  const Tiles tiles = Tiles::on(device, heads.size(), 1);
+  for_tiles(device, tiles.count(), [=](std::size_t tile) {
+    for (auto at = static_cast<std::uint32_t>(tiles.begin(tile)); at < tiles.end(tile); ++at) {
+      const std::uint64_t head = heads[order[at]];
+      if (at == 0 || heads[order[at - 1]] != head) runs[head].begin = at;
+      if (at + 1 == order.size() || heads[order[at + 1]] != head) runs[head].end = at + 1;
+    }
+  });
+  return runs;
+}
+
+/// `Rows` keeps its rows, and `KeyOf` gives a `Key` for their columns. `Flags` are its kernels'.
+template <class Rows, class KeyOf, std::uint64_t Flags = 0>
 struct Index {
   using Packed = Result<KeyOf, typename Rows::Columns>;
   static constexpr bool may_be_dense = std::is_same_v<Packed, Key<1>>;
@@ -63,7 +78,8 @@ struct Index {
   void with_guess(const auto& use) const {
     if constexpr (may_be_dense) {
       if (is_dense) return use([&](const Packed& key) { return slots[dense_slot(key)]; });
-      if (!filter.empty()) return use([&](const Packed& key) { return (filter[filter_bit(key) / 32] >> (filter_bit(key) % 32)) & 1U; });
+      if (!filter.empty())
+        return use([&](const Packed& key) { return (filter[filter_bit(key) / 32] >> (filter_bit(key) % 32)) & 1U; });
     }
     use([&](const Packed& key) {
       // Most keys are in their first slot or the next, and then this is their row.
@@ -110,7 +126,8 @@ struct Index {
     const Buffer<std::uint32_t> repeats(1);
     const std::size_t ahead = has_threads(device) && !is_dense ? 16 : 0;
     each_row(device, [=, *this](std::size_t row) {
-      if (ahead != 0 && row + ahead < count) dc_prefetch(slots.data() + (hash(key_at(row + ahead)) & (slots.size() - 1)));
+      if (ahead != 0 && row + ahead < count)
+        dc_prefetch(slots.data() + (hash(key_at(row + ahead)) & (slots.size() - 1)));
       if (!insert(row) && atomic_load(repeats[0]) == 0) atomic_store(repeats[0], 1);
     });
     is_unique = repeats.read()[0] == 0 || count == 0;
@@ -145,7 +162,7 @@ struct Index {
   [[nodiscard]] std::size_t filter_bit(const Packed& key) const {
     return std::min<std::size_t>(key.words[0] - least, (32 * filter.size()) - 1);
   }
-  
+
   [[nodiscard]] bool stands_for(std::uint32_t held, const Packed& key, std::uint64_t hashed) const {
     return (held & ~tagging.number_mask) == tagging.tag(hashed) && key_at((held & tagging.number_mask) - 1) == key;
   }
@@ -168,7 +185,7 @@ struct Index {
 
   void each_row(const Device& device, const auto& visit) const {
     const Tiles tiles = Tiles::on(device, rows.rows(), 1);
-    for_tiles(device, tiles.count(), [=](std::size_t tile) {
+    for_tiles<Flags>(device, tiles.count(), [=](std::size_t tile) {
       for (std::size_t row = tiles.begin(tile); row < tiles.end(tile); ++row) visit(row);
     });
   }
@@ -176,7 +193,7 @@ struct Index {
   [[nodiscard]] std::array<std::uint64_t, 2> key_range(const Device& device) const {
     const Tiles tiles = Tiles::on(device, rows.rows(), 16);
     const Buffer<std::uint64_t> most(2);  // Of the keys' complements, and of the keys.
-    for_tiles(device, tiles.count(), [=, *this](std::size_t tile) {
+    for_tiles<Flags>(device, tiles.count(), [=, *this](std::size_t tile) {
       std::array<std::uint64_t, 2> own{};
       for (std::size_t row = tiles.begin(tile); row < tiles.end(tile); ++row) {
         const std::uint64_t word = key_at(row).words[0];
@@ -189,24 +206,11 @@ struct Index {
     const auto found = most.read();
     return {~found[0], found[1]};
   }
-
-  static Buffer<Run> runs_of(const Device& device, const Buffer<std::uint64_t>& heads, const RowOrder& order) {
-    const auto runs = detail::unfilled<Run>(heads.size());
-    const Tiles tiles = Tiles::on(device, heads.size(), 1);
-    for_tiles(device, tiles.count(), [=](std::size_t tile) {
-      for (auto at = static_cast<std::uint32_t>(tiles.begin(tile)); at < tiles.end(tile); ++at) {
-        const std::uint64_t head = heads[order[at]];
-        if (at == 0 || heads[order[at - 1]] != head) runs[head].begin = at;
-        if (at + 1 == order.size() || heads[order[at + 1]] != head) runs[head].end = at + 1;
-      }
-    });
-    return runs;
-  }
 };
 
-template <class Rows, class KeyOf>
-Index<Rows, KeyOf> index_of(const Device& device, const Rows& rows, const KeyOf& key_of, std::size_t probes) {
-  Index<Rows, KeyOf> index{rows, key_of};
+template <std::uint64_t Flags = 0, class Rows, class KeyOf>
+Index<Rows, KeyOf, Flags> index_of(const Device& device, const Rows& rows, const KeyOf& key_of, std::size_t probes) {
+  Index<Rows, KeyOf, Flags> index{rows, key_of};
   index.build(device, probes);
   return index;
 }

@@ -71,8 +71,7 @@ struct HostColumn {
   HostView<const Cell<T>> cells;
   HostView<const char> heap;
 
-  explicit HostColumn(const Buffer<T>& column) : cells(column.read()), heap(detail::Region()) {}
-  explicit HostColumn(const Cells<T>& column) : cells(column.cells.read()), heap(column.heap.read()) {}
+  explicit HostColumn(const Stored<T>& column) : cells(cells_of(column).read()), heap(heap_of(column).read()) {}
 
   Owned<T> operator[](std::size_t row) const { return thaw<Owned<T>>(cells.data()[row], heap.data()); }
 };

@@ -19,21 +19,21 @@ struct InPlace {
 
 /// `rows` has `read(row)`, which gives a state, `write(row, total so far)`, and `await()` for the host. `merger` has
 /// `merge(into, other)`.
-template <class Rows, class Merger>
+template <std::uint64_t Flags = 0, class Rows, class Merger>
 void scan_rows(const Device& device, std::size_t count, const Rows& rows, const Merger& merger) {
   using State = decltype(rows.read(0));
   const Tiles tiles = Tiles::on(device, count, 16);
   const InPlace<State> totals{detail::unfilled<State>(std::max<std::size_t>(tiles.count(), 1) - 1)};
   if (tiles.count() > 1) {
-    for_tiles(device, tiles.count() - 1, [=](std::size_t tile) {
+    for_tiles<Flags>(device, tiles.count() - 1, [=](std::size_t tile) {
       State total = rows.read(tiles.begin(tile));
       for (std::size_t row = tiles.begin(tile) + 1; row < tiles.end(tile); ++row) merger.merge(total, rows.read(row));
       totals.write(tile, total);
     });
     totals.await();
-    scan_rows(device, tiles.count() - 1, totals, merger);
+    scan_rows<Flags>(device, tiles.count() - 1, totals, merger);
   }
-  for_tiles(device, tiles.count(), [=](std::size_t tile) {
+  for_tiles<Flags>(device, tiles.count(), [=](std::size_t tile) {
     std::size_t row = tiles.begin(tile);
     State total = tile == 0 ? rows.read(row) : totals.read(tile - 1);
     if (tile == 0) rows.write(row++, total);
@@ -56,10 +56,10 @@ struct ScanInto {
 };
 
 /// `read(row)` gives a state, and `write(target, row, total so far)` stores what it likes.
-template <class Target, class Read, class Merger, class Write>
+template <std::uint64_t Flags = 0, class Target, class Read, class Merger, class Write>
 void scan_into(const Device& device, std::size_t count, const Buffer<Target>& target, const Read& read,
                const Merger& merger, const Write& write) {
-  scan_rows(device, count, ScanInto<Target, Read, Write>{target, read, write}, merger);
+  scan_rows<Flags>(device, count, ScanInto<Target, Read, Write>{target, read, write}, merger);
 }
 
 /// Makes a scan begin again at each state that `starts`.

@@ -162,6 +162,23 @@ Stored<T> stored(const Buffer<Cell<T>>& cells, const Buffer<char>& heap) {
   }
 }
 
+template <class T>
+Buffer<T> cells_of(const Buffer<T>& column) {
+  return column;
+}
+template <class T>
+Buffer<Cell<T>> cells_of(const Cells<T>& column) {
+  return column.cells;
+}
+template <class T>
+Buffer<char> heap_of(const Buffer<T>& /*column*/) {
+  return {};
+}
+template <class T>
+Buffer<char> heap_of(const Cells<T>& column) {
+  return column.heap;
+}
+
 /// Assignment may be deleted, or not a plain copy.
 template <class T>
 void store(T& target, const std::type_identity_t<T>& value) {

@@ -25,13 +25,26 @@ struct Groups {
 
   static Groups of_all(const Stored<Entry>& entries) { return {entries, Buffer(std::array{entries.size()})}; }
 
-  /// Gives each group's key and tally.
+  /// Gives each group's entry.
   [[nodiscard]] auto pipe() const {
     const auto in_use = where(source(Counting{0, end}), [counts = counts, shift = shift](std::size_t entry) {
       return (entry & ((std::size_t{1} << shift) - 1)) < counts[entry >> shift];
     });
-    const auto live = where(gather(in_use, source(entries)), [](const Entry& entry) { return entry.second.rows != 0; });
-    return select(live, [](const Entry& entry) { return std::tuple<Packed, State>(entry); });
+    return where(gather(in_use, source(entries)), [](const Entry& entry) { return entry.second.rows != 0; });
+  }
+
+  /// Copies the live entries to the host.
+  [[nodiscard]] Source<Stored<Entry>> to_host() const {
+    std::vector<Cell<Entry>> kept;
+    std::size_t first = 0;
+    for (const std::size_t count : counts.read()) {
+      const auto region =
+          cells_of(entries).slice(std::exchange(first, first + (std::size_t{1} << shift)), count).read();
+      for (const Cell<Entry>& entry : region) {
+        if (entry.second.rows != 0) kept.push_back(entry);
+      }
+    }
+    return source(stored<Entry>(Buffer(kept), Buffer(heap_of(entries).read())));
   }
 };
 
@@ -106,7 +119,7 @@ class ThreadGroups {
     const Buffer<std::size_t> shared(2);
     const std::size_t claim = Tiles::on_threads(pipe.rows()).size;
     for (;;) {
-      for_tiles(device, workers.size(), [=](std::size_t index) {
+      for_tiles<abi::cpu_only>(device, workers.size(), [=](std::size_t index) {
         Worker worker = workers[index];
         // When one stops the others do too, or they would go on with fewer threads.
         for (;;) {
@@ -281,7 +294,7 @@ class ThreadGroups {
     shape_ = shape;
     if (moves) entries_ = detail::unfilled<Cell<Entry>>(shape.workers * shape.capacity);
     slots_ = Buffer<std::uint32_t>(shape.workers * shape.slots);
-    for_tiles(device, shape.workers, [=, *this](std::size_t index) {
+    for_tiles<abi::cpu_only>(device, shape.workers, [=, *this](std::size_t index) {
       const Table table = table_of(index);
       const Cell<Entry>* known = old.entry(old.table_of(index), 0);
       for (std::size_t number = 0, count = workers[index].entries; number < count; ++number) {
@@ -302,7 +315,7 @@ class ThreadGroups {
     while (counts.size() > 1 && counts.back() == 0) counts.pop_back();
     for (std::size_t owner = 0, last = counts.size() - 1; owner < last; ++owner) {
       const Tiles tiles = Tiles::on_threads(counts[owner], 1024);
-      for_tiles(device, tiles.count(), [=, *this](std::size_t tile) {
+      for_tiles<abi::cpu_only>(device, tiles.count(), [=, *this](std::size_t tile) {
         for (std::size_t other = owner + 1; other <= last; ++other) {
           for (std::size_t number = tiles.begin(tile); number < tiles.end(tile); ++number) {
             Cell<Entry>& own = *entry(table_of(owner), number);

@@ -12,7 +12,7 @@
 #include "dotcompute/actor/supervisor.hpp"
 #include "dotcompute/actor/system.hpp"
 #include "dotcompute/actor/telemetry.hpp"
-#include "dotcompute/actor/timespan.hpp"
 #include "dotcompute/actor/topic.hpp"
 #include "dotcompute/dotcompute.hpp"
+#include "dotcompute/timespan.hpp"
 // IWYU pragma: end_exports

@@ -5,10 +5,10 @@
 #include <type_traits>
 
 #include "dotcompute/actor/messages.hpp"
-#include "dotcompute/actor/timespan.hpp"
 #include "dotcompute/actor/topic.hpp"
 #include "dotcompute/detail/actor/outbox.hpp"
 #include "dotcompute/detail/actor/pool.hpp"
+#include "dotcompute/timespan.hpp"
 
 namespace dc {
 

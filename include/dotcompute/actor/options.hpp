@@ -9,16 +9,9 @@
 
 #include "dotcompute/actor/messages.hpp"
 #include "dotcompute/actor/supervisor.hpp"
+#include "dotcompute/overflow.hpp"
 
 namespace dc {
-
-/// What a host's send does when the family's mailbox is full. A handler's always goes through.
-enum class Overflow : std::uint8_t {
-  block,        ///< Waits, and throws after `send_timeout`.
-  drop_oldest,  ///< The oldest message of the lowest priority makes way.
-  drop_newest,
-  expand,  ///< The mailbox doubles, up to `max_mailbox`; then it blocks.
-};
 
 /// When a family's actors run at the same time.
 enum class Parallel : std::uint8_t { when_faster, never, always };
@@ -28,8 +21,8 @@ struct FamilyOptions {
 
   /// The messages that the whole family may have queued. 0 is 65,536, or four for each actor if that is more.
   std::size_t mailbox = 0;
-  Overflow overflow = Overflow::block;
-  std::size_t max_mailbox = 0;  ///< 0 is sixteen times `mailbox`.
+  Overflow overflow = Overflow::block;  ///< For the host's sends. A handler's always goes through.
+  std::size_t max_mailbox = 0;          ///< 0 is sixteen times `mailbox`.
   Timespan send_timeout = std::chrono::seconds(60);
 
   /// Without one, a failed message becomes a dead letter and its actor goes on.

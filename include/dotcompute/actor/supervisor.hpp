@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "dotcompute/actor/dead_letter.hpp"
-#include "dotcompute/actor/timespan.hpp"
+#include "dotcompute/timespan.hpp"
 
 namespace dc {
 

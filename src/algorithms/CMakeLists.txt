@@ -1,0 +1,1 @@
+target_sources(dotcompute PRIVATE checks.cpp)

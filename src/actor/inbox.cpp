@@ -52,6 +52,16 @@ bool InboxState::receive(std::size_t most, Duration timeout,
   }
 }
 
+bool InboxState::wait_for_mail() const {
+  return system_->engine.wait([&] { return size_ != 0 || waits_ended_ || system_->is_closed; }, never) &&
+         !waits_ended_ && size_ != 0;
+}
+
+void InboxState::end_waits() {
+  waits_ended_ = true;
+  system_->engine.announce();
+}
+
 void InboxState::change_subscription(Change change, std::string_view pattern) {
   const std::lock_guard lock(mutex_);
   system_->topics.change(change, pattern, {nullptr, index_, 0, type_});

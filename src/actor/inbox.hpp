@@ -32,6 +32,10 @@ class InboxState {
   bool receive(std::size_t most, Duration timeout, const std::function<void(const std::byte*, std::size_t)>& take);
   void change_subscription(Change change, std::string_view pattern);
 
+  /// Waits for a message, and leaves it there. False after `end_waits`, or if there is none and the system has stopped.
+  [[nodiscard]] bool wait_for_mail() const;
+  void end_waits();
+
  private:
   bool try_receive(std::size_t most, const std::function<void(const std::byte*, std::size_t)>& take);
 
@@ -43,6 +47,7 @@ class InboxState {
   std::vector<std::byte> bytes_;
   std::size_t read_bytes_ = 0;
   std::atomic<std::size_t> size_{0};
+  std::atomic<bool> waits_ended_{false};
   std::set<std::string, std::less<>> patterns_;
 };
 

@@ -11,6 +11,9 @@
 
 namespace dc {
 
+template <class T>
+class Feed;
+
 /// A stream of `M` from actors to the host. Copies refer to the same one; once they are all gone, what is sent to it
 /// becomes dead letters.
 template <class M>
@@ -57,6 +60,9 @@ class Inbox {
   }
 
  private:
+  template <class T>
+  friend Address<Inbox<T>> connect(const ActorSystem& system, const Feed<T>& target);
+
   std::shared_ptr<actor::InboxState> state_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -49,7 +50,7 @@ void check_options(const FeedOptions& options, bool has_event_time) {
   if (options.capacity == 0) refuse("capacity is 0; it must be at least 1");
   if (options.overflow == Overflow::expand) refuse("queue cannot expand; use block with a larger capacity");
   if (options.sample.every == 0) refuse("sample.every is 0; 1 keeps every value");
-  if (!(options.sample.fraction >= 0 && options.sample.fraction <= 1))
+  if (std::isnan(options.sample.fraction) || options.sample.fraction < 0 || options.sample.fraction > 1)
     refuse(fmt::format("sample.fraction is {}; it must be from 0 to 1", options.sample.fraction));
 }
 

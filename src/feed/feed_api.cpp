@@ -10,8 +10,7 @@ namespace dc::feed {
 
 namespace {
 
-template <class S>
-S& usable(S& feed) {
+State& usable(State& feed) {
   runtime::throw_if_forked();
   return feed;
 }
@@ -38,7 +37,7 @@ const std::shared_ptr<State>& Owner::state() const {
 void push(State& feed, std::span<const std::byte> values) { usable(feed).push(values); }
 void flush(State& feed) { usable(feed).flush(); }
 void close(State& feed) { usable(feed).close(); }
-FeedStats stats(const State& feed) { return usable(feed).stats(); }
+FeedStats stats(State& feed) { return usable(feed).stats(); }
 std::uint64_t subscribe(State& feed, Subscriber subscriber) { return usable(feed).subscribe(std::move(subscriber)); }
 void unsubscribe(State& feed, std::uint64_t id) { usable(feed).unsubscribe(id); }
 void connect(State& feed, std::shared_ptr<actor::InboxState> inbox) { usable(feed).connect(std::move(inbox)); }

@@ -40,7 +40,7 @@ class Owner {
 void push(State& feed, std::span<const std::byte> values);
 void flush(State& feed);
 void close(State& feed);
-FeedStats stats(const State& feed);
+FeedStats stats(State& feed);
 
 std::uint64_t subscribe(State& feed, Subscriber subscriber);
 void unsubscribe(State& feed, std::uint64_t id);

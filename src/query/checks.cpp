@@ -1,11 +1,9 @@
-// What a query refuses before it allocates.
+#include "dotcompute/detail/query/checks.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
-#include "dotcompute/detail/query/plan.hpp"
-#include "dotcompute/detail/query/sort.hpp"
 #include "dotcompute/error.hpp"
 
 namespace dc::query {
@@ -38,12 +36,6 @@ void check_room(const Device& device, std::size_t rows, std::size_t row_bytes, s
 void check_numbering(std::size_t rows, const char* what) {
   if (rows < UINT32_MAX) return;
   throw Error(ErrorKind::limit, fmt::format("{} has {} rows, and can have at most {}", what, rows, UINT32_MAX - 1));
-}
-
-std::size_t place_tiles(const Buffer<std::size_t>& counts) {
-  std::size_t total = 0;
-  for (std::size_t& count : counts.write()) total += std::exchange(count, total);
-  return total;
 }
 
 }  // namespace dc::query

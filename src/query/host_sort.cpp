@@ -7,11 +7,8 @@
 #include <numeric>
 #include <vector>
 
-#ifdef DC_HAS_HIGHWAY
-#include <hwy/contrib/sort/vqsort.h>
-#endif
-
 #include "dotcompute/buffer.hpp"
+#include "query/vector_sort.hpp"
 
 namespace dc::query {
 namespace {
@@ -30,15 +27,6 @@ void in_parallel(std::size_t parts, std::size_t count, const auto& f) {
   for (std::size_t part = 1; part < parts; ++part) others.push_back(std::async(std::launch::async, run, part));
   run(0);
   for (std::future<void>& other : others) other.get();
-}
-
-template <class T>
-void sort_alone(std::span<T> values) {
-#ifdef DC_HAS_HIGHWAY
-  thread_local const hwy::Sorter sorter;
-  if (values.size() > 8) return sorter(values.data(), values.size(), hwy::SortAscending());
-#endif
-  std::ranges::sort(values);
 }
 
 /// Puts the values below `pivot` first, with no branch on them, and says how many they are.
@@ -61,10 +49,10 @@ std::size_t partition(std::span<T> values, T pivot, std::size_t threads) {
     parts[part] = {begin, begin + partition_alone(values.subspan(begin, end - begin), pivot), end};
   });
   std::size_t low = 0;
-  for (const auto [begin, middle, end] : parts) low += middle - begin;
+  for (const auto& [begin, middle, end] : parts) low += middle - begin;
   std::array<std::vector<std::span<T>>, 2> strays;
   std::size_t count = 0;
-  for (const auto [begin, middle, end] : parts) {
+  for (const auto& [begin, middle, end] : parts) {
     if (middle < low) count += strays[0].emplace_back(values.subspan(middle, std::min(end, low) - middle)).size();
     if (middle > low) strays[1].push_back(values.subspan(std::max(begin, low), middle - std::max(begin, low)));
   }
@@ -156,7 +144,7 @@ class Orderer {
 
   [[nodiscard]] std::uint64_t item_for(std::uint32_t row, const std::vector<Field>& fields) const {
     std::uint64_t item = 0;
-    for (const auto [words, shift, bits] : fields)
+    for (const auto& [words, shift, bits] : fields)
       item = (item << bits) | ((words[row] >> shift) & ((std::uint64_t{1} << bits) - 1));
     return (item << number_bits_) | row;
   }

@@ -46,7 +46,7 @@ void restore_overflow_tests(Module& module) {
     for (Instruction& instruction : instructions(function)) {
       if (BinaryOperator* result = tested_by(&instruction)) tests.emplace_back(&instruction, result);
     }
-    for (const auto [test, result] : tests) {
+    for (const auto& [test, result] : tests) {
       IRBuilder<> builder(result);
       const Intrinsic::ID id = result->getOpcode() == Instruction::Add   ? Intrinsic::sadd_with_overflow
                                : result->getOpcode() == Instruction::Sub ? Intrinsic::ssub_with_overflow

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "dotcompute/detail/query/checks.hpp"
 #include "dotcompute/detail/query/fold.hpp"
 
 namespace dc::query {
@@ -21,9 +22,6 @@ struct Window {
     return {std::min(first, rows), std::min(end(), rows) - std::min(first, rows)};
   }
 };
-
-/// Throws unless the device has room for `rows`, each of which takes `row_bytes`, and `cell_bytes` of one buffer.
-void check_room(const Device& device, std::size_t rows, std::size_t row_bytes, std::size_t cell_bytes);
 
 template <class Columns>
 struct Output;
@@ -136,7 +134,11 @@ Budget budget_for(const Device& device, Window window) {
 }
 
 /// Turns each count into the total of those before it, and returns the total of all.
-std::size_t place_tiles(const Buffer<std::size_t>& counts);
+inline std::size_t place_tiles(const Buffer<std::size_t>& counts) {
+  std::size_t total = 0;
+  for (std::size_t& count : counts.write()) total += std::exchange(count, total);
+  return total;
+}
 
 /// The first pass notes what sifting left and found, so that the second has only to run those rows.
 template <class Pipe>

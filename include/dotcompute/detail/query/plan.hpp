@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <string>
 
@@ -32,9 +31,5 @@ struct Plan : Node {
 };
 
 std::string explain(const Node& last, const Placement& placement);
-
-/// Throws unless they are all the same.
-void check_lengths(std::initializer_list<std::size_t> lengths);
-void check_names(std::size_t names, std::size_t columns);
 
 }  // namespace dc::query

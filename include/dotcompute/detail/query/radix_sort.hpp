@@ -64,8 +64,9 @@ class RadixSort {
     return bits.read()[0];
   }
 
-  void count(Item item) const {
-    auto& counts = item.shared<Counters>();
+  // `item` is a template parameter since g++ 12 cannot parse `shared` on a plain one here.
+  void count(auto item) const {
+    auto& counts = item.template shared<Counters>();
     const std::size_t items = item.group_size.x;
     for (std::size_t d = item.local.x; d < digits; d += items) counts[d] = 0;
     item.barrier();
@@ -96,9 +97,9 @@ class RadixSort {
   }
 
   /// Sorting each step first makes neighbouring items write neighbouring keys.
-  void scatter(Item item, const Buffer<K>& keys, const Buffer<std::uint32_t>& values) const {
-    auto& step = item.shared<Step>();
-    auto& next = item.shared<Counters>();
+  void scatter(auto item, const Buffer<K>& keys, const Buffer<std::uint32_t>& values) const {
+    auto& step = item.template shared<Step>();
+    auto& next = item.template shared<Counters>();
     const std::size_t items = item.group_size.x;
     for (std::size_t d = item.local.x; d < digits; d += items) next[d] = places_[(d * item.groups.x) + item.group.x];
     for (std::size_t first = tiles_.begin(item.group.x); first < tiles_.end(item.group.x); first += items * each) {

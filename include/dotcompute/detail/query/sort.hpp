@@ -14,9 +14,6 @@ namespace dc::query {
 
 using RowOrder = Buffer<std::uint32_t>;
 
-/// Throws unless 32 bits can number the rows. `what` names the step that has to.
-void check_numbering(std::size_t rows, const char* what);
-
 /// `words` has the first word of each of `rows` keys, then the second.
 template <class Word>
 RowOrder order_of_words(const Device& device, const Buffer<Word>& words, std::size_t rows) {

@@ -1,0 +1,84 @@
+// Strings, nulls, dates and decimals, as keys and as values.
+#include <map>
+#include <string>
+
+#include "queries.hpp"
+
+namespace {
+
+class Columns : public OnDevice {};
+RUN_ON_DEVICES(Columns);
+
+/// Of lengths on both sides of what is stored in place, with long shared starts, zeros and high bytes.
+std::vector<std::string> words(Random& random, std::size_t count) {
+  const I64 distinct = random.one_of<I64>({2, 50, 100'000});
+  return random.values(count, [&] {
+    const I64 n = random.below(distinct);
+    const std::array<std::string, 4> starts{"", std::string(3, '\0'), "\xc3\xa9l\xc3\xa9phant", std::string(60, 'x')};
+    return n == 0 ? std::string() : starts[n % 4] + std::to_string(n / 4);
+  });
+}
+
+/// Plain, or as a dictionary that has each string twice.
+dc::Strings stored(Random& random, const std::vector<std::string>& strings) {
+  if (random.below(2) == 0) return dc::Strings(strings);
+  std::vector<std::string> values = strings;
+  values.insert(values.end(), strings.begin(), strings.end());
+  std::vector<int> codes = counting(strings.size());
+  for (int& code : codes) code += static_cast<int>(random.below(2) * std::ssize(strings));
+  return dc::Strings::dictionary(dc::Buffer<int>(codes), dc::Strings(values));
+}
+
+TEST_P(Columns, StringsGroupSortAndJoin) {
+  for_seeds(30, [&](Random& random) {
+    const std::size_t size = std::min<std::size_t>(random.size(), 20'000);
+    const auto left = words(random, size);
+    const auto right = words(random, random.below(300));
+    std::map<std::string, I64> counts;
+    std::vector<std::string> matched;
+    for (const std::string& word : left) {
+      ++counts[word];
+      if (std::ranges::count(right, word) != 0) matched.push_back(word);
+    }
+    const auto query = random.placed(dc::from(device(), stored(random, left)), device(), 4 * size);
+    EXPECT_EQ(query.group_by(column<0>).aggregate(dc::count()).order_by(column<0>).to_vector(),
+              (std::vector<std::tuple<std::string, I64>>(counts.begin(), counts.end())));
+    EXPECT_EQ(query.semi_join(dc::from(device(), right), column<0>, column<0>).to_buffer().to_vector(), matched);
+
+    std::vector<std::string> last = left;
+    std::ranges::sort(last, std::greater{});
+    last.resize(std::min<std::size_t>(size, 20));
+    EXPECT_EQ(query.order_by_descending(column<0>).take(20).to_vector(), last);
+  });
+}
+
+TEST_P(Columns, NullsAreSkippedSortLastAndMatchNothing) {
+  using Maybe = std::optional<int>;
+  constexpr std::nullopt_t null = std::nullopt;
+  const auto rows =
+      dc::from(device(), std::vector<Maybe>{1, null, 1, null, 2}, std::vector<Maybe>{4, 5, null, 7, null});
+  EXPECT_THAT(rows.group_by(column<0>)
+                  .aggregate(dc::sum(column<1>), dc::max(column<1>), dc::count(column<1>), dc::count())
+                  .order_by_descending(column<0>)
+                  .to_vector(),
+              ElementsAre(std::tuple(Maybe(2), 0, Maybe(), 0, 1), std::tuple(Maybe(1), 4, Maybe(4), 1, 2),
+                          std::tuple(Maybe(), 12, Maybe(7), 2, 2)));
+  EXPECT_EQ(rows.join(rows, column<0>, column<0>, column<0>).count(), 5);
+  EXPECT_EQ(rows.select(column<1>).mean(), 16.0 / 3);
+}
+
+TEST_P(Columns, ATableOfDatesAndDecimalsGivesATable) {
+  using Cents = dc::Decimal<2>;
+  const dc::Table sales({{"day", dc::Buffer<dc::Date>({{2024, 2, 29}, {1969, 12, 31}, {2024, 1, 5}})},
+                         {"price", dc::Buffer<Cents>({Cents(0.1), Cents(-3), Cents(0.2)})}});
+  const auto by_year = dc::from(device(), sales.column<dc::Date>("day"), sales.column<Cents>("price"))
+                           .group_by([](dc::Date day, Cents) { return day.year(); })
+                           .aggregate(dc::min(column<0>), dc::sum([](dc::Date, Cents price) { return price * price; }))
+                           .order_by(column<1>);
+  EXPECT_EQ(to_string(by_year.to_table({"year", "first", "squares"})),
+            "year       first  squares\n"
+            "1969  1969-12-31   9.0000\n"
+            "2024  2024-01-05   0.0500\n");
+}
+
+}  // namespace

@@ -7,27 +7,29 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import data
 import polars as pl
-import polars.selectors as cs
 from engines import Runner, peers
 from queries import WORKLOADS, Query
 
 SLOW_SECONDS = 1
 
 
-def fingerprint(frame: pl.DataFrame, exact_decimals: list[bool], is_ordered: bool) -> tuple[int, list[float]]:
-    """A hash of the exact columns of all rows, and for each other column a total that is weighted by its rows' hashes."""
-    frame = frame.rename({name: str(i) for i, name in enumerate(frame.columns)})
-    inexact = [name for name, is_exact in zip(frame.columns, exact_decimals, strict=True) if not is_exact]
-    exact = frame.drop(inexact).with_columns(cs.all().cast(pl.String), rows=pl.int_range(frame.height) * is_ordered)
-    hashes = exact.hash_rows() if exact.width > 1 else pl.Series([0] * frame.height)
+def fingerprint(frame: pl.DataFrame, are_exact: list[bool], is_ordered: bool) -> tuple[int, list[float]]:
+    """A hash of the exact columns of all rows, and for each other column a total weighted by its rows' hashes."""
+    hashes = (pl.int_range(frame.height, eager=True) * is_ordered).hash()
+    inexact = []
+    for column, is_exact in zip(frame, are_exact, strict=True):
+        if is_exact:
+            hashes = (hashes ^ column.cast(pl.Int64 if column.dtype.is_integer() else pl.String).hash()).hash()
+        else:
+            inexact.append(column)
     weights = hashes % 1000 + 1
-    return int((hashes % 2**32).sum()) + frame.height, [
-        float((frame[name].cast(float).fill_nan(0) * weights).sum()) for name in inexact
-    ]
+    totals = [float((column.cast(float).fill_nan(0) * weights).sum()) for column in inexact]
+    return int((hashes % 2**32).sum()) + frame.height, totals
 
 
 def check(name: str, peer: str, ours: pl.DataFrame, theirs: pl.DataFrame) -> None:
@@ -42,7 +44,7 @@ def check(name: str, peer: str, ours: pl.DataFrame, theirs: pl.DataFrame) -> Non
         sys.exit(f"{name}: our result differs from that of {peer}:\n{ours}\n{theirs}")
 
 
-def best_time(run: Runner, query: Query, runs: int) -> tuple[float, pl.DataFrame]:
+def best_time(run: Runner, query: Query, runs: int) -> tuple[float, Callable[[], pl.DataFrame]]:
     times = []
     for turn in range(runs + 1):
         start = time.perf_counter()
@@ -50,7 +52,7 @@ def best_time(run: Runner, query: Query, runs: int) -> tuple[float, pl.DataFrame
         times.append(time.perf_counter() - start)
         if turn >= 1 and min(times) > SLOW_SECONDS:
             break
-    return min(times), fetch()
+    return min(times), fetch
 
 
 def run_workload(workload: str, names: list[str], options: argparse.Namespace, results: Path) -> None:
@@ -63,9 +65,10 @@ def run_workload(workload: str, names: list[str], options: argparse.Namespace, r
         for name in names:
             if name.endswith("_strings") and "categories" in variant:
                 continue
-            seconds, answer = best_time(run, WORKLOADS[workload][name], options.runs)
+            seconds, fetch = best_time(run, WORKLOADS[workload][name], options.runs)
             if peer not in times[name]:
-                check(f"{workload}/{name}", peer, pl.read_parquet(results / f"{name}.parquet"), answer)
+                check(f"{workload}/{name}", peer, pl.read_parquet(results / f"{name}.parquet"), fetch())
+            del fetch
             times[name][peer] = min(times[name].get(peer, (math.inf, "")), (seconds, variant))
         del run
     for name in names:

@@ -1,7 +1,8 @@
-// The join questions of db-benchmark. Each result has every column of both sides. Its strings are categories, so they
-// pass through as codes, except as the key of the fourth.
+// The join questions of db-benchmark. Each result has every column of both sides. Its strings are categories, so we
+// use their codes. "q4_strings" takes its key as text instead.
 #include <dotcompute/files.hpp>
 #include <dotcompute/query.hpp>
+#include <numeric>
 
 #include "workloads.hpp"
 
@@ -86,13 +87,25 @@ dc::Table q3(const Data& d) {
                  "id2");
 }
 
+auto medium_by_id5(const Data& d) {
+  return dc::from(d.device, d.medium.text("id5"), d.medium.id("id1"), d.medium.id("id2"), d.medium.codes("id4"), d.medium.value());
+}
+
+/// The two sides number their strings differently, so the right side first finds the left side's codes.
 dc::Table q4(const Data& d) {
-  const auto right = dc::from(d.device, d.medium.text("id5"), d.medium.id("id1"), d.medium.id("id2"),
-                              d.medium.codes("id4"), d.medium.value());
+  const dc::Strings words = d.x.text("id5").values();
+  std::vector<int> codes(words.size());
+  std::iota(codes.begin(), codes.end(), 0);
+  const auto right = medium_by_id5(d).join(dc::from(d.device, words, codes), column<0>, column<0>,
+            [](Text, int a, int b, int c, double v, Text, int code) { return std::tuple(code, a, b, c, v); });
+  return d.table(d.left().join(right, column<4>, column<0>, without_right_key).to_table(numbers(11)), d.medium, "id5");
+}
+
+dc::Table q4_strings(const Data& d) {
   const auto without_keys = [](int a, int b, int c, int e, int f, int g, double v, Text, Text, auto... rest) {
     return std::tuple(a, b, c, e, f, g, v, rest...);
   };
-  return d.table(d.left(d.x.text("id5")).join(right, column<7>, column<0>, without_keys).to_table(numbers(11)),
+  return d.table(d.left(d.x.text("id5")).join(medium_by_id5(d), column<7>, column<0>, without_keys).to_table(numbers(11)),
                  d.medium, "id5");
 }
 
@@ -111,7 +124,7 @@ std::vector<TableQuery> join(const dc::Device& device, const std::filesystem::pa
   const Data data{device, read("x", {"id4", "id5", "id6"}), read("small", {"id4"}), read("medium", {"id4", "id5"}),
                   read("big", {"id4", "id5", "id6"})};
   const auto on_data = [&](dc::Table (*query)(const Data&)) { return [=] { return query(data); }; };
-  return {{"q1", on_data(q1)}, {"q2", on_data(q2)}, {"q3", on_data(q3)}, {"q4", on_data(q4)}, {"q5", on_data(q5)}};
+  return {{"q1", on_data(q1)}, {"q2", on_data(q2)}, {"q3", on_data(q3)}, {"q4", on_data(q4)}, {"q5", on_data(q5)}, {"q4_strings", on_data(q4_strings)}};
 }
 
 }  // namespace bench

@@ -182,6 +182,7 @@ JOIN = {
     "q3": joining("medium", "id2", "left"),
     "q4": joining("medium", "id5"),
     "q5": joining("big", "id3"),
+    "q4_strings": joining("medium", "id5"),
 }
 
 WORKLOADS = {"tpch": TPCH, "group_by": GROUP_BY, "join": JOIN}

@@ -18,6 +18,8 @@ bool is_dense(std::int64_t apart, std::int64_t fields) {
   return apart >= fields && apart <= std::min<std::int64_t>(8 * fields, 16);
 }
 
+Align alignment_of(const ir::Node& access) { return Align(std::min<std::uint64_t>(word_bytes(access), access.access.alignment)); }
+
 }  // namespace
 
 llvm::Instruction* Emitter::tagged(llvm::Instruction* instruction, const Node& access) {
@@ -82,7 +84,7 @@ Value* Emitter::is_in_root(const Node& access, Value* index, std::uint64_t skipp
 
 Value* Emitter::gather(const Node& load, std::size_t field) {
   llvm::Type* type = v_.vector_type(ir::accessed_type(load));
-  const Align alignment(word_bytes(load));
+  const Align alignment = alignment_of(load);
   Value* known = llvm::Constant::getNullValue(type);
   if (v_.target.has_gather && word_bytes(load) >= 4) {
     return tagged(v_.CreateMaskedGather(type, addresses(load, field), alignment, v_.to_bools(mask_), known), load);
@@ -121,7 +123,7 @@ Values Emitter::gather_fields(const Node& load) {
 Values Emitter::broadcast(const Node& load, Value* index) {
   return llvm::map_to_vector<4>(llvm::seq(ir::accessed_count(load)), [&](std::size_t field) {
     return v_.splat(tagged(v_.CreateAlignedLoad(v_.scalar_type(ir::accessed_type(load)), address(load, index, field),
-                                                Align(word_bytes(load))),
+                                                alignment_of(load)),
                            load));
   });
 }
@@ -139,7 +141,7 @@ Values Emitter::gather_record(const Node& load) {
 }
 
 void Emitter::scatter(const Node& store, std::size_t field) {
-  const Align alignment(word_bytes(store));
+  const Align alignment = alignment_of(store);
   const Node* value = store.operands[field + 1];
   if (v_.target.has_masks && word_bytes(store) >= 4) {
     tagged(v_.CreateMaskedScatter(vector(value), addresses(store, field), alignment, v_.to_bools(mask_)), store);
@@ -204,7 +206,7 @@ void Emitter::emit_load(const Node& load) {
         shapes_.is_uniform(&load) ? v_.scalar_type(ir::accessed_type(load)) : v_.vector_type(ir::accessed_type(load));
     for (std::size_t field = 0; field < ir::accessed_count(load); ++field) {
       values.push_back(
-          tagged(v_.CreateAlignedLoad(type, address(load, line(index).base, field), Align(word_bytes(load))), load));
+          tagged(v_.CreateAlignedLoad(type, address(load, line(index).base, field), alignment_of(load)), load));
     }
   } else {
     values = gather_record(load);
@@ -214,7 +216,7 @@ void Emitter::emit_load(const Node& load) {
 }
 
 void Emitter::store_blended(const Node& store, Value* value, Value* start) {
-  const Align alignment(word_bytes(store));
+  const Align alignment = alignment_of(store);
   if (mask_ != nullptr)
     value = v_.blend(mask_, value, tagged(v_.CreateAlignedLoad(value->getType(), start, alignment), store));
   tagged(v_.CreateAlignedStore(value, start, alignment), store);
@@ -225,7 +227,7 @@ void Emitter::store_block(const Node& store, std::int64_t apart) {
   const int fields = static_cast<int>(field_count(store));
   const int lanes = static_cast<int>(v_.lanes);
   const int step = static_cast<int>(std::abs(apart));
-  const Align alignment(word_bytes(store));
+  const Align alignment = alignment_of(store);
   Line at = apart < 0 ? exact_line(index) : line(index);
   if (!shapes_[index].exact)
     at.base = v_.CreateSExt(v_.CreateTrunc(at.base, v_.scalar_type(index->type)), v_.getInt64Ty());
@@ -281,7 +283,7 @@ void Emitter::emit_store(const Node& store) {
   const std::int64_t fields = field_count(store);
   if (is_dense(apart, fields) && (apart == fields || v_.target.has_masks))
     return store_block(store, words_apart(store));
-  const Align alignment(word_bytes(store));
+  const Align alignment = alignment_of(store);
   const bool has_copies =
       fn_.roots[store.access.root].space == Space::Private && !shapes_.is_uniform_root(store.access.root);
   for (std::int64_t field = 0; field < fields; ++field) {

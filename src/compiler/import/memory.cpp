@@ -12,8 +12,9 @@ using ir::Op;
 using ir::Type;
 using llvm::AtomicOrdering;
 
-/// The aligned scalars that hold a value in memory.
-Pieces in_memory(const Pieces& value, std::uint64_t alignment) {
+/// The scalars that hold a value in memory. They are aligned, unless only a CPU's scalar code will move them.
+Pieces in_memory(const Pieces& value, std::uint64_t alignment, const KernelSource& kernel) {
+  if ((kernel.flags & abi::cpu_only) != 0 && (kernel.flags & abi::serial) != 0) alignment = 8;
   Pieces words;
   for (const Piece& piece : value) {
     const int end = piece.offset + piece.bits;
@@ -180,7 +181,7 @@ Parts Importer::load(const llvm::LoadInst& instruction) {
                                            start < root.element_bytes && start + bytes <= root.element_bytes;
                   const bool is_shared = root.space == ir::Space::Global || root.space == ir::Space::Group;
                   const Op op = instruction.isVolatile() && is_shared ? Op::AtomicLoad : Op::Load;
-                  const Pieces words = in_memory(value, place.alignment);
+                  const Pieces words = in_memory(value, place.alignment, kernel_);
                   Parts read;
                   for (const Piece& word : words) {
                     read.push_back(
@@ -201,7 +202,7 @@ void Importer::store(const llvm::StoreInst& instruction) {
   }
   access(instruction.getPointerOperand(), layout_.getTypeStoreSize(type), instruction.getAlign().value(), true,
          [&](ir::Access place, Node* index) {
-           const Pieces words = in_memory(pieces(type), place.alignment);
+           const Pieces words = in_memory(pieces(type), place.alignment, kernel_);
            const Parts written = recut(b_, value, pieces(type), words);
            const Op op = instruction.isVolatile() && result_.roots[place.root].space != ir::Space::Private
                              ? Op::AtomicStore

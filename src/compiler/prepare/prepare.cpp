@@ -1,5 +1,7 @@
 #include "compiler/prepare/prepare.hpp"
 
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/IR/CFG.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -24,6 +26,20 @@ constexpr StringRef final_passes = "loop-simplify,lcssa";
 
 /// Inlining copies a function for each call, so a few lines can grow without bound.
 constexpr unsigned most_instructions = 200'000;
+
+/// An address that is computed in a loop would leave it through a phi, which hides its offset from the importer.
+void hoist_fixed_addresses(Function& fn) {
+  Instruction* const end_of_entry = fn.getEntryBlock().getTerminator();
+  const ReversePostOrderTraversal blocks(&fn);
+  for (BasicBlock* block : drop_begin(blocks)) {
+    for (Instruction& instruction : make_early_inc_range(*block)) {
+      const auto* element = dyn_cast<GetElementPtrInst>(&instruction);
+      if (element == nullptr || !element->hasAllConstantIndices()) continue;
+      const auto* base = dyn_cast<Instruction>(element->getPointerOperand());
+      if (base == nullptr || base->getParent()->isEntryBlock()) instruction.moveBefore(end_of_entry);
+    }
+  }
+}
 
 }  // namespace
 
@@ -63,6 +79,7 @@ class Preparer::State {
     simplify(fn, thorough_);
     structuring_.run(fn, analyses_);
     lower_attempts(fn);
+    hoist_fixed_addresses(fn);
     analyses_.invalidate(fn, PreservedAnalyses::none());
     final_.run(fn, analyses_);
   }

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace dc::query {
 
@@ -15,16 +16,21 @@ inline constexpr std::size_t near_bytes = std::size_t{1} << 20U;
 
 inline constexpr std::size_t batch_rows = 256;
 
-/// A row that has come through `sift`, with what its first join found for it.
+/// A row that has come through `sift`, with what its first join found for its key.
 struct Sifted {
   std::size_t row;
   std::uint32_t found;
 };
+/// One such row and one of its matches. `found` is one more than the right row's number, or 0.
+struct Matched : Sifted {};
+
+template <class Row>
+concept IsSifted = std::is_base_of_v<Sifted, Row>;
 
 inline std::size_t row_of(std::size_t row) { return row; }
 inline std::size_t row_of(Sifted sifted) { return sifted.row; }
 
-/// An item's room for a batch. A row is known by its place in the batch.
+/// An item's room for a list of rows: the place of each in its batch, and what was found for it.
 struct Sieve {
   std::array<std::uint8_t, batch_rows + 8> places;
   std::array<std::uint32_t, batch_rows> found{};
@@ -45,25 +51,43 @@ struct Batch {
   std::size_t first;
   std::size_t count;
 
-  /// Calls `visit(place)`.
-  void each_place(const auto& visit) const {
+  /// Calls `visit(number in the list, row)`.
+  void enumerate(const auto& visit) const {
 #pragma GCC unroll 1
-    for (std::size_t i = 0; i < std::min(count, batch_rows); ++i) visit(IsWhole ? i : sieve.places[i]);
+    for (std::size_t i = 0; i < std::min(count, batch_rows); ++i)
+      visit(i, Sifted{first + (IsWhole ? i : sieve.places[i]), sieve.found[i]});
   }
   void each(const auto& visit) const {
-    each_place([&](std::size_t place) { visit(Sifted{first + place, sieve.found[place]}); });
+    enumerate([&](std::size_t, Sifted row) { visit(row); });
   }
   /// Sets what is `found` for each row.
   void note(const auto& find) const {
-    each_place([&](std::size_t place) { sieve.found[place] = find(Sifted{first + place, sieve.found[place]}); });
+    enumerate([&](std::size_t i, Sifted row) { sieve.found[i] = find(row); });
   }
 
+  [[nodiscard]] Batch<false> listed() const {
+    if constexpr (IsWhole) enumerate([&](std::size_t i, Sifted) { sieve.places[i] = i; });
+    return {sieve, first, count};
+  }
+
+  /// Keeps the rows for which `find` gives something, and notes that.
+  [[nodiscard]] Batch<false> keep_found(const auto& find) const {
+    std::size_t kept = 0;
+    each([&](Sifted row) {
+      const std::uint32_t found = find(row);
+      sieve.places[kept % batch_rows] = row.row - first;
+      sieve.found[kept % batch_rows] = found;
+      kept += found != 0 ? 1 : 0;
+    });
+    return {sieve, first, kept};
+  }
+
+  /// What was found is lost.
   [[nodiscard]] Batch<false> keep(const auto& passes) const {
-    const auto answer = [&](std::size_t place) { return passes(Sifted{first + place, sieve.found[place]}) ? 1 : 0; };
     std::size_t kept = 0;
     if constexpr (IsWhole) {
       std::array<std::uint64_t, batch_rows / 8> answers{};
-      each_place([&](std::size_t place) { reinterpret_cast<std::uint8_t*>(answers.data())[place] = answer(place); });
+      enumerate([&](std::size_t i, Sifted row) { reinterpret_cast<std::uint8_t*>(answers.data())[i] = passes(row) ? 1 : 0; });
 #pragma GCC unroll 1
       for (std::size_t word = 0; word < (std::min(count, batch_rows) + 7) / 8; ++word) {
         // The product has the eight answers as its top bits.
@@ -73,28 +97,47 @@ struct Batch {
         kept += std::popcount(bits);
       }
     } else {
-      each_place([&](std::size_t place) {
-        sieve.places[kept % batch_rows] = place;
-        kept += answer(place);
+      each([&](Sifted row) {
+        sieve.places[kept % batch_rows] = row.row - first;
+        kept += passes(row) ? 1 : 0;
       });
     }
     return {sieve, first, kept};
   }
 };
 
-/// Sifts the batch that starts at `first`, for a loop that is to `run` its rows.
+/// Calls `use(batch)` with lists of what sifted rows become in the pipe's first join, if it has one.
 template <class Pipe>
-auto sifted(const Pipe& pipe, Sieve& sieve, std::size_t first, std::size_t end) {
-  const auto batch = pipe.sift(Batch<true>{sieve, first, end - first});
-  if (pipe.has_far_matches()) batch.each([&](Sifted row) { pipe.prefetch_match(row.found); });
-  return batch;
+void with_matches(const Pipe& pipe, const auto& batch, const auto& use) {
+  if constexpr (Pipe::traits.expands) {
+    pipe.first_index().with_matches(batch.listed(), use);
+  } else {
+    use(batch);
+  }
+}
+
+/// How many rows sifted ones become.
+template <class Pipe>
+std::size_t count_sifted(const Pipe& pipe, const auto& batch) {
+  if constexpr (Pipe::traits.expands && !Pipe::traits.changes_matches) {
+    if (pipe.first_index().is_unique) return std::min(batch.count, batch_rows);
+  }
+  std::size_t count = 0;
+  batch.each([&](Sifted row) { count += pipe.count(row); });
+  return count;
+}
+
+/// Runs the batch that starts at `first`.
+template <class Pipe>
+void run_batch(const Pipe& pipe, Sieve& sieve, std::size_t first, std::size_t end, const auto& sink) {
+  with_matches(pipe, pipe.sift(Batch<true>{sieve, first, end - first}),
+               [&](const auto& batch) { batch.each([&](Sifted row) { pipe.run(Matched{row}, sink); }); });
 }
 
 /// Runs some of the source's rows in order.
 template <class Pipe>
 void run_in_batches(const Pipe& pipe, std::size_t first, std::size_t end, const auto& sink) {
-  for (Sieve sieve; first < end; first += batch_rows)
-    sifted(pipe, sieve, first, end).each([&](Sifted row) { pipe.run(row, sink); });
+  for (Sieve sieve; first < end; first += batch_rows) run_batch(pipe, sieve, first, end, sink);
 }
 
 }  // namespace dc::query

@@ -156,15 +156,14 @@ Collected<Pipe> collect_on_threads(const Device& device, const Pipe& pipe, Windo
     Sieve sieve;
     std::size_t note = tiles.begin(tile);
     for (std::size_t first = note; first < tiles.end(tile) && !account.is_overdrawn; first += batch_rows) {
-      const std::size_t before = note;
-      std::size_t count = 0;
-      pipe.sift(Batch<true>{sieve, first, tiles.end(tile) - first}).each([&](Sifted row) {
-        if constexpr (expands) found[note] = row.found;
-        kept[note++] = row.row - first;
-        count += pipe.count(row);
+      const auto batch = pipe.sift(Batch<true>{sieve, first, tiles.end(tile) - first});
+      batch.enumerate([&](std::size_t i, Sifted row) {
+        if constexpr (expands) found[note + i] = row.found;
+        kept[note + i] = row.row - first;
       });
-      batch_sizes[first / batch_rows] = note - before;
-      budget.add<expands>(account, count);
+
+      note += batch_sizes[first / batch_rows] = std::min(batch.count, batch_rows);
+      budget.add<expands>(account, count_sifted(pipe, batch));
     }
     places[tile] = account.rows;
   });
@@ -173,12 +172,18 @@ Collected<Pipe> collect_on_threads(const Device& device, const Pipe& pipe, Windo
     for_tiles<abi::cpu_only>(device, tiles.count(), [=](std::size_t tile) {
       std::size_t at = places[tile];
       Pen pen{Pen::thread_claim_bytes};
+      Sieve sieve;
       std::size_t note = tiles.begin(tile);
       for (std::size_t first = note; first < tiles.end(tile) && at < output.window.end(); first += batch_rows) {
-        const std::size_t end = note + batch_sizes[first / batch_rows];
-        for (std::size_t i = note; pipe.has_far_matches() && i < end; ++i) pipe.prefetch_match(found[i]);
-        for (; note < end; ++note)
-          pipe.run(Sifted{first + kept[note], expands ? found[note] : 0}, output.sink(at, pen));
+        const Batch<false> batch{sieve, first, batch_sizes[first / batch_rows]};
+        batch.enumerate([&](std::size_t i, Sifted) {
+          if constexpr (expands) sieve.found[i] = found[note + i];
+          sieve.places[i] = kept[note + i];
+        });
+        note += batch.count;
+        with_matches(pipe, batch, [&](const Batch<false>& matches) {
+          matches.each([&](Sifted row) { pipe.run(Matched{row}, output.sink(at, pen)); });
+        });
       }
     });
   });

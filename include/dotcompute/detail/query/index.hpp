@@ -24,8 +24,8 @@ struct Tagging {
 
 /// A part of an index's rows, once those are in the order of their keys.
 struct Run {
-  std::uint32_t begin = 0;
-  std::uint32_t end = 0;
+  std::uint32_t begin;
+  std::uint32_t end;
 };
 
 /// `order` sorts `heads`. For each value among those, gives the part of `order` that has it.
@@ -93,18 +93,35 @@ struct Index {
   /// Whether a guess is always right.
   [[nodiscard]] bool finds_at_once() const { return may_be_dense && is_dense; }
 
-  [[nodiscard]] bool has_far_rows() const { return row_bytes > near_bytes; }
-  void prefetch_row(std::uint32_t found) const {
-    const std::size_t row = std::max(found, 1U) - 1;
-    rows.prefetch(row);
-    if (!is_unique) dc_prefetch(runs.data() + row);
+  void prefetch_rows(const auto& batch) const {
+    if (row_bytes > near_bytes) batch.each([&](Sifted row) { rows.prefetch(std::max(row.found, 1U) - 1); });
   }
 
   [[nodiscard]] Run run_of(std::uint32_t found) const {
-    if (found == 0) return {};
-    return is_unique ? Run{found - 1, found} : runs[found - 1];
+    if (is_unique) return {found - (found != 0 ? 1 : 0), found};
+    return found != 0 ? runs[found - 1] : Run{};
   }
   [[nodiscard]] std::uint32_t row_at(std::uint32_t place) const { return is_unique ? place : order[place]; }
+
+  /// Calls `use` with lists that have a row of `batch` for each of its matches, or once if it has none.
+  void with_matches(Batch<false> batch, const auto& use) const {
+    std::array<Run, batch_rows> waiting;
+    std::array<std::uint8_t, batch_rows> places;
+    const std::size_t end = is_unique ? 0 : std::min(batch.count, batch_rows);
+    for (std::size_t i = 0; i < end; ++i) waiting[i] = run_of(batch.sieve.found[i]), places[i] = batch.sieve.places[i];
+    std::size_t next = 0;
+    do {
+      if (!is_unique) batch.count = 0;
+      for (; next < end && batch.count < batch_rows; ++batch.count) {
+        Run& run = waiting[next];
+        batch.sieve.places[batch.count] = places[next];
+        batch.sieve.found[batch.count] = run.begin != run.end ? order[run.begin++] + 1 : 0;
+        next += run.begin == run.end ? 1 : 0;
+      }
+      prefetch_rows(batch);
+      use(std::as_const(batch));
+    } while (next < end);
+  }
 
   /// Fills the slots. The more `probes` there will be, the more memory is worth spending on them.
   void build(const Device& device, std::size_t probes) {

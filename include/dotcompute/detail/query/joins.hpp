@@ -43,16 +43,13 @@ struct Joined {
 
   void run(auto row, const auto& sink) const {
     before.run(row, [&](const auto&... left) {
-      if constexpr (Kind == Join::inner) {
-        for (Run run = index.run_of(found_for(row, left...)); run.begin != run.end; ++run.begin)
-          index.rows.run(index.row_at(run.begin), [&](const auto&... right) { sink(left..., right...); });
-      } else if constexpr (Kind == Join::left) {
+      if constexpr (has_matches && sifts && std::is_same_v<decltype(row), Matched>) {
+        give(row.found, sink, left...);
+      } else if constexpr (has_matches) {
         Run run = index.run_of(found_for(row, left...));
-        do {
-          std::optional<Result<WholeRow, typename Rows::Columns>> right;
-          if (run.begin != run.end) right.emplace(value_at(index.rows, index.row_at(run.begin), WholeRow{}));
-          sink(left..., std::as_const(right));
-        } while (++run.begin < run.end);
+        if (needs_match && run.begin == run.end) return;
+        do give(run.begin != run.end ? index.row_at(run.begin) + 1 : 0, sink, left...);
+        while (++run.begin < run.end);
       } else if (is_settled<decltype(row)> || (found_for(row, left...) != 0) == needs_match) {
         sink(left...);
       }
@@ -74,18 +71,21 @@ struct Joined {
 
   [[nodiscard]] auto sift(const Batch<true>& whole) const {
     const auto batch = before.sift(whole);
-    const auto is_found = [](Sifted row) { return row.found != 0; };
     if constexpr (!sifts) {
       return batch;
     } else if constexpr (needs_match) {
-      guess(batch);
-      const Batch<false> likely = batch.keep(is_found);
+      Batch<false> likely{batch.sieve, batch.first, 0};
+      index.with_guess([&](const auto& look) { likely.count = batch.keep_found(for_rows(look)).count; });
       if (index.finds_at_once()) return likely;
-      confirm(likely);
-      return likely.keep(is_found);
+      index.prefetch_rows(likely);
+      return likely.keep_found(for_rows([&](const auto& key) { return index.find(key); }));
     } else {
-      guess(batch);
-      if (!index.finds_at_once()) confirm(batch);
+      index.with_guess([&](const auto& look) { batch.note(for_rows(look)); });
+      if (!index.finds_at_once()) {
+        index.prefetch_rows(batch);
+        const auto find = for_rows([&](const auto& key) { return index.find(key); });
+        batch.note([&](Sifted row) { return row.found != 0 ? find(row) : 0; });
+      }
       if constexpr (Kind == Join::anti) {
         return batch.keep([](Sifted row) { return row.found == 0; });
       } else {
@@ -93,12 +93,12 @@ struct Joined {
       }
     }
   }
-  [[nodiscard]] bool has_far_matches() const {
-    return sifts ? has_matches && index.has_far_rows() && index.finds_at_once() : before.has_far_matches();
-  }
-  void prefetch_match(std::uint32_t found) const {
-    if (!sifts) before.prefetch_match(found);
-    if (sifts && has_matches) index.prefetch_row(found);
+  [[nodiscard]] const auto& first_index() const {
+    if constexpr (sifts) {
+      return index;
+    } else {
+      return before.first_index();
+    }
   }
 
   [[nodiscard]] Joined slice(std::size_t first, std::size_t count) const { return {before.slice(first, count), index, left_key}; }
@@ -107,7 +107,17 @@ struct Joined {
 
  private:
   template <class Row>
-  static constexpr bool is_settled = sifts && std::is_same_v<Row, Sifted>;
+  static constexpr bool is_settled = sifts && IsSifted<Row>;
+
+  void give(std::uint32_t match, const auto& sink, const auto&... left) const {
+    if constexpr (Kind == Join::inner) {
+      index.rows.run(std::size_t{match - 1}, [&](const auto&... right) { sink(left..., right...); });
+    } else {
+      std::optional<Result<WholeRow, typename Rows::Columns>> right;
+      if (match != 0) right.emplace(value_at(index.rows, match - 1, WholeRow{}));
+      sink(left..., std::as_const(right));
+    }
+  }
 
   /// `look(key)`, or 0 if no right key could equal the row's.
   template <class... T>
@@ -126,19 +136,11 @@ struct Joined {
     }
   }
 
-  [[nodiscard]] std::uint32_t look_up_at(Sifted row, const auto& look) const {
-    return answer_for(before, row, std::uint32_t{0}, [&](const auto&... left) { return look_up(look, left...); });
-  }
-
-  void guess(const auto& batch) const {
-    index.with_guess([&](const auto& look) { batch.note([&](Sifted row) { return look_up_at(row, look); }); });
-  }
-
-  void confirm(const auto& batch) const {
-    if (index.has_far_rows()) batch.each([&](Sifted row) { index.prefetch_row(row.found); });
-    batch.note([&](Sifted row) {
-      return needs_match || row.found != 0 ? look_up_at(row, [&](const auto& key) { return index.find(key); }) : 0;
-    });
+  /// Turns a function of a key into one of a row.
+  [[nodiscard]] auto for_rows(const auto& look) const {
+    return [this, look](Sifted row) {
+      return answer_for(before, row, std::uint32_t{0}, [&](const auto&... left) { return look_up(look, left...); });
+    };
   }
 };
 

@@ -2,10 +2,11 @@
 //
 //   Columns                    The types that it gives.
 //   rows()                     The number of its source's rows.
-//   run(row, sink)             Calls `sink(columns...)` for all that one of those becomes. `row` is a number or `Sifted`.
+//   run(row, sink)             Calls `sink(columns...)` for all that one of those becomes. `row` is a number,
+//                              `Sifted` or `Matched`.
 //   count(row)                 How often that would be.
 //   sift(batch)                The rows that pass the steps up to the first that can expand them; see batches.hpp.
-//   prefetch_match(found)      Fetches the right row of that step, which pays if it `has_far_matches()`.
+//   first_index()              The index of that step.
 //   prefetch(row)              Of a pipe that keeps its rows.
 //   slice(first, count)        The same steps on part of the source.
 //   standalone(), bytes()      The same with each column made `standalone`, and the room that those take on a device.
@@ -26,10 +27,12 @@ struct Traits {
   bool drops = false;    ///< A row may become none.
   bool expands = false;  ///< A row may become several.
   bool chases = false;   ///< It follows strings or tables, which vectors do no faster than scalars.
+  bool changes_matches = false;  ///< A step after the first that expands rows drops or expands them.
 
   [[nodiscard]] constexpr bool keeps_rows() const { return !drops && !expands; }
+  /// Of these steps and then those.
   constexpr Traits operator|(Traits other) const {
-    return {drops || other.drops, expands || other.expands, chases || other.chases};
+    return {drops || other.drops, expands || other.expands, chases || other.chases, changes_matches || (expands && !other.keeps_rows())};
   }
 };
 
@@ -89,8 +92,6 @@ struct Source {
   [[nodiscard]] std::size_t count(auto /*row*/) const { return 1; }
 
   [[nodiscard]] Batch<true> sift(const Batch<true>& batch) const { return batch; }
-  [[nodiscard]] bool has_far_matches() const { return false; }
-  void prefetch_match(std::uint32_t /*found*/) const {}
   void prefetch(std::size_t row) const {
     with_indices<sizeof...(Column)>([&]<std::size_t... I> { (..., prefetch_element(std::get<I>(columns), row)); });
   }
@@ -132,7 +133,7 @@ struct Then {
 
   template <class Row>
   void run(Row row, const auto& sink) const {
-    if constexpr (sifts && std::is_same_v<Row, Sifted>) {
+    if constexpr (sifts && IsSifted<Row>) {
       before.run(row, sink);
     } else {
       before.run(row, [&](const auto&... columns) { step.apply(sink, columns...); });
@@ -141,7 +142,7 @@ struct Then {
 
   template <class Row>
   [[nodiscard]] std::size_t count(Row row) const {
-    if constexpr (!Step::traits.drops || (sifts && std::is_same_v<Row, Sifted>)) {
+    if constexpr (!Step::traits.drops || (sifts && IsSifted<Row>)) {
       return before.count(row);
     } else {
       std::size_t count = 0;
@@ -158,8 +159,7 @@ struct Then {
       return before.sift(batch);
     }
   }
-  [[nodiscard]] bool has_far_matches() const { return before.has_far_matches(); }
-  void prefetch_match(std::uint32_t found) const { before.prefetch_match(found); }
+  [[nodiscard]] const auto& first_index() const { return before.first_index(); }
   void prefetch(std::size_t row) const { before.prefetch(row); }
 
   [[nodiscard]] Then slice(std::size_t first, std::size_t count) const { return {before.slice(first, count), step}; }

@@ -268,7 +268,7 @@ class ThreadGroups {
           }
         }
       };
-      sifted(pipe, sieve, worker.row, worker.end).each([&](Sifted row) { pipe.run(row, take); });
+      run_batch(pipe, sieve, worker.row, worker.end, take);
       flush();
       if (!has_room) return worker.added = added, false;
     }

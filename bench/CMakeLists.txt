@@ -3,13 +3,20 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cpp)
 add_executable(dotcompute-bench
-  actor_suite.cpp kernel_suite.cpp main.cpp overhead_suite.cpp problems.cpp race.cpp report.cpp
-  actors/ours.cpp actors/shapes.cpp peers/peers.cpp ${kernels})
+  actor_suite.cpp kernel_suite.cpp main.cpp overhead_suite.cpp problems.cpp process.cpp query_suite.cpp race.cpp report.cpp
+  table_suite.cpp actors/ours.cpp actors/shapes.cpp peers/peers.cpp queries/ours.cpp ${kernels})
 target_include_directories(dotcompute-bench PRIVATE .)
 target_link_libraries(dotcompute-bench PRIVATE dotcompute_fmt CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 set_source_files_properties(overhead_suite.cpp PROPERTIES
   COMPILE_DEFINITIONS BENCH_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-dotcompute_enable(dotcompute-bench SOURCES actors/ours.cpp ${kernels})
+dotcompute_enable(dotcompute-bench SOURCES actors/ours.cpp queries/ours.cpp ${kernels})
+
+get_property(tables_command GLOBAL PROPERTY DOTCOMPUTE_TABLES_COMMAND)
+if(tables_command)
+  list(JOIN tables_command [[", "]] words)
+  set_property(SOURCE table_suite.cpp PROPERTY COMPILE_DEFINITIONS "BENCH_TABLES_COMMAND=\"${words}\"")
+  add_dependencies(dotcompute-bench dotcompute-bench-tables)
+endif()
 
 add_executable(dotcompute-first-result first_result.cpp)
 target_link_libraries(dotcompute-first-result PRIVATE ${CMAKE_DL_LIBS})

@@ -1,43 +1,20 @@
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
 #include <filesystem>
 #include <optional>
 #include <stdexcept>
 
 #include "peers/peers.hpp"
 #include "problems.hpp"
+#include "process.hpp"
 #include "suites.hpp"
 
 namespace bench {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// What the program printed, or nothing if it failed or is missing.
-std::optional<std::string> output_of(std::vector<std::string> command) {
-  std::vector<char*> arguments(command.size() + 1);
-  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
-  std::FILE* capture = std::tmpfile();
-  if (capture == nullptr) return std::nullopt;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, fileno(capture), STDOUT_FILENO);
-  pid_t child = 0;
-  int status = -1;
-  if (posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0) waitpid(child, &status, 0);
-  posix_spawn_file_actions_destroy(&actions);
-  std::string text(256, '\0');
-  std::fseek(capture, 0, SEEK_SET);
-  text.resize(std::fread(text.data(), 1, text.size(), capture));
-  std::fclose(capture);
-  return status == 0 ? std::optional(text) : std::nullopt;
-}
 
 std::string sibling(std::string_view program) { return fs::read_symlink("/proc/self/exe").replace_filename(program); }
 

@@ -55,6 +55,10 @@ void Report::summarise() const {
   for (const Result& result : results_) {
     const bool is_fast = result.name.ends_with("/fast_math");
     const std::string name = is_fast ? result.name.substr(0, result.name.rfind('/')) : result.name;
+    if (result.peers.contains("duckdb") && !name.ends_with("_strings")) {
+      const double fastest = std::min(result.peers.at("duckdb").seconds, result.peers.at("polars").seconds);
+      ratios[result.device + " over the faster of DuckDB and Polars"][name] = fastest / result.seconds;
+    }
     if (!name.ends_with("/small") && !name.ends_with("/large")) continue;
     for (const auto& [peer, timing] : result.peers) {
       const double ratio = timing.seconds / result.seconds;

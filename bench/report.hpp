@@ -40,12 +40,13 @@ class Report {
   [[nodiscard]] bool wants(std::string_view name) const {
     return name.starts_with(filter_) || filter_.starts_with(name);
   }
+  [[nodiscard]] const std::string& filter() const { return filter_; }
   [[nodiscard]] bool empty() const { return results_.empty(); }
 
   void add(Result result);
   void left_out(const std::string& what, const std::string& why);
 
-  /// Prints the geometric mean of each peer's ratio over the twelve kernels.
+  /// Prints the geometric mean of each peer's ratio over the twelve kernels, and over the queries on tables.
   void summarise() const;
   void write_json(const std::string& path) const;
 

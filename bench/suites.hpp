@@ -15,6 +15,12 @@ void run_overheads(const dc::Device& device, Report& report);
 /// Shapes of traffic beside CAF and a launch per message. Throws if one gets a wrong result.
 void run_actors(const dc::Device& device, Report& report);
 
+/// Single operators beside plain loops, Highway, CUB and Thrust. Throws if two disagree on a result.
+void run_queries(const dc::Device& device, Report& report);
+
+/// TPC-H and db-benchmark beside DuckDB and Polars. Throws if two disagree on a result.
+void run_tables(const dc::Device& device, Report& report);
+
 void run_compile_times(Report& report);
 
 /// Our contender for `launch`. On the CPU it waits for each launch, as the peers there do.

@@ -1,4 +1,17 @@
+# Runs example_NAME with the further arguments on each device, and holds what it prints to NAME.out.
+function(add_example_tests name)
+  if(NOT DOTCOMPUTE_TESTS)
+    return()
+  endif()
+  foreach(device cpu sim opencl cuda)
+    add_test(NAME examples.${name}.${device} COMMAND on_device ${device} /bin/bash -o pipefail -c [["$@" | diff "$0" -]]
+      ${CMAKE_CURRENT_SOURCE_DIR}/${name}.out $<TARGET_FILE:example_${name}> ${ARGN})
+    set_tests_properties(examples.${name}.${device} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
+  endforeach()
+endfunction()
+
 add_subdirectory(actors)
+add_subdirectory(queries)
 
 find_package(CLI11 QUIET)
 find_library(STB_LIBRARY stb)

@@ -1,5 +1,5 @@
 # Each peer is built by its own compiler with its own flags, whatever the project's are.
-set(shared_headers constants.h formulas.hpp peers/entry.hpp)
+set(shared_headers constants.h formulas.hpp peers/entry.hpp queries/jobs.hpp)
 
 # Compiles SOURCE to an object whose one function is called ENTRY. The command follows.
 function(add_peer entry source)
@@ -23,6 +23,11 @@ else()
 endif()
 execute_process(COMMAND ${GNU_CXX} -print-file-name=libgomp.a OUTPUT_VARIABLE gomp OUTPUT_STRIP_TRAILING_WHITESPACE)
 target_link_libraries(dotcompute-bench PRIVATE ${gomp} Threads::Threads)
+
+add_peer(loops peers/loops.cpp ${gnu})
+find_library(HIGHWAY hwy REQUIRED)
+find_library(HIGHWAY_SORT hwy_contrib REQUIRED)
+target_link_libraries(dotcompute-bench PRIVATE ${HIGHWAY_SORT} ${HIGHWAY})
 
 find_program(ISPC ispc PATHS ${DOTCOMPUTE_TOOLS_DIR}/ispc/bin)
 if(ISPC)
@@ -70,9 +75,10 @@ if(TARGET CUDA::cudart_static AND CUDAToolkit_NVCC_EXECUTABLE)
     -gencode arch=compute_90,code=sm_90 -gencode arch=compute_75,code=compute_75)
   add_peer(cuda_strict peers/kernels.cu ${nvcc})
   add_peer(cuda_fast peers/kernels.cu ${nvcc} --use_fast_math)
+  add_peer(cub peers/cub.cu ${nvcc})
   target_sources(dotcompute-bench PRIVATE peers/cuda.cpp)
   target_link_libraries(dotcompute-bench PRIVATE CUDA::cudart_static)
-  set_property(SOURCE peers/peers.cpp APPEND PROPERTY COMPILE_DEFINITIONS BENCH_HAS_CUDA)
+  set_property(SOURCE peers/peers.cpp query_suite.cpp APPEND PROPERTY COMPILE_DEFINITIONS BENCH_HAS_CUDA)
 else()
   dotcompute_left_out("the CUDA peer" "nvcc 12 or later was not found")
 endif()

@@ -29,7 +29,7 @@ DeviceMemory allocate(std::size_t size_bytes) {
 /// A problem's arrays on the device.
 struct Mirror {
   Mirror(const dc::Device& device, const Problem& problem) {
-    check(cudaSetDevice(std::stoi(device.id().substr(device.id().find(':') + 1))));
+    check(cudaSetDevice(cuda_number(device)));
     for (const Array& array : problem.arrays) {
       const std::span<std::byte> bytes = array.bytes();
       arrays.push_back(owners.emplace_back(allocate(bytes.size())).get());

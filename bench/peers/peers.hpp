@@ -11,6 +11,7 @@
 namespace bench {
 
 inline bool is_cuda(const dc::Device& device) { return device.id().starts_with("cuda"); }
+inline int cuda_number(const dc::Device& device) { return std::stoi(device.id().substr(device.id().find(':') + 1)); }
 
 /// The peers on the hardware behind `device`.
 std::vector<Contender> peers_for(const dc::Device& device, const Problem& problem, bool with_copy, Report& report);

@@ -32,7 +32,9 @@ def duckdb_with(folder: Path, threads: int, categories: bool) -> Runner:
 
 
 def polars_with(folder: Path, engine: Literal["in-memory", "streaming"], *casts: pl.Expr) -> Runner:
-    frames = {file.stem: pl.read_parquet(file).with_columns(casts).rechunk().lazy() for file in folder.glob("*.parquet")}
+    frames = {
+        file.stem: pl.read_parquet(file).with_columns(casts).rechunk().lazy() for file in folder.glob("*.parquet")
+    }
 
     def run(query: Query) -> Callable[[], pl.DataFrame]:
         answer = query.frame(frames).collect(engine=engine)

@@ -72,7 +72,9 @@ def run_workload(workload: str, names: list[str], options: argparse.Namespace, r
             times[name][peer] = min(times[name].get(peer, (math.inf, "")), (seconds, variant))
         del run
     for name in names:
-        print(json.dumps({"name": f"queries/{workload}/{name}", "seconds": ours[name], "peers": times[name]}), flush=True)
+        print(
+            json.dumps({"name": f"queries/{workload}/{name}", "seconds": ours[name], "peers": times[name]}), flush=True
+        )
 
 
 def main() -> None:

@@ -1,19 +1,24 @@
 #!/usr/bin/env python3
 """Prints src/compiler/math/polynomials.hpp: minimax fits by Remez exchange. It needs mpmath.
 
-    tools/fit-polynomials/fit.py | clang-format-19 > src/compiler/math/polynomials.hpp
+tools/fit-polynomials/fit.py | clang-format-19 > src/compiler/math/polynomials.hpp
 """
 
 import struct
+from collections.abc import Callable
+from typing import TypeAlias
 
 import mpmath as mp
+
+Real: TypeAlias = mp.mpf
+Curve = Callable[[Real], Real]
 
 mp.mp.dps = 60
 SAMPLES = 600
 ROUNDS = 6
 
 
-def remez(function, weight, low, high, terms):
+def remez(function: Curve, weight: Curve, low: Real, high: Real, terms: int) -> list[Real]:
     """The coefficients, lowest first, that minimise the largest |weight * (polynomial - function)|."""
     xs = [(low + high) / 2 - (high - low) / 2 * mp.cos(mp.pi * (i + 0.5) / SAMPLES) for i in range(SAMPLES)]
     points = [(x, function(x), abs(weight(x))) for x in xs]
@@ -21,7 +26,7 @@ def remez(function, weight, low, high, terms):
     for _ in range(ROUNDS):
         rows = [[x**k for k in range(terms)] + [(-1) ** i / w] for i, (x, _, w) in enumerate(nodes)]
         coefficients = list(mp.lu_solve(mp.matrix(rows), mp.matrix([y for _, y, _ in nodes])))[:terms]
-        peaks = []
+        peaks: list[tuple[Real, tuple[Real, Real, Real]]] = []
         for point in points:
             x, y, w = point
             error = w * (mp.polyval(coefficients[::-1], x) - y)
@@ -34,7 +39,7 @@ def remez(function, weight, low, high, terms):
     return coefficients
 
 
-def odd(function, square_limit):
+def odd(function: Curve, square_limit: Real) -> tuple[Curve, Curve, Real, Real]:
     """function(x) = x + x^3 P(x^2), to a relative error."""
     return (
         lambda s: (function(mp.sqrt(s)) / mp.sqrt(s) - 1) / s,
@@ -44,12 +49,12 @@ def odd(function, square_limit):
     )
 
 
-def erfc_tail(q):
+def erfc_tail(q: Real) -> Real:
     x = 3 * (1 + q) / (1 - q)
     return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x) - 1
 
 
-def atanh_tail(s):
+def atanh_tail(s: Real) -> Real:
     return (mp.atanh(mp.sqrt(s)) / mp.sqrt(s) - 1 - s / 3) / s**2
 
 
@@ -72,31 +77,45 @@ FITS = [
     ("log", "ln(1 + x) = x + x^2 P(x), for 1 + x within a factor of sqrt(2) of 1.", LOG, 8, 0),
     ("atanh", "atanh(x) = x + x^3 P(x^2), for |x| <= 3 - 2 sqrt(2).", odd(mp.atanh, ATANH_LIMIT), 0, 7),
     ("short_atanh", "The same, to 36 bits.", odd(mp.atanh, ATANH_LIMIT), 0, 4),
-    ("long_atanh", "The same as x + x^3 / 3 + x^5 P(x^2), to 66 bits.", (atanh_tail, lambda s: s * s, 0, ATANH_LIMIT), 0, 8),
+    (
+        "long_atanh",
+        "The same as x + x^3 / 3 + x^5 P(x^2), to 66 bits.",
+        (atanh_tail, lambda s: s * s, 0, ATANH_LIMIT),
+        0,
+        8,
+    ),
     ("sin", "sin(x) = x + x^3 P(x^2), for |x| <= pi / 2 and a little more.", odd(mp.sin, 1.59**2), 4, 8),
     ("tan", "tan(x) = x + x^3 P(x^2), for |x| <= pi / 4 and a little more.", odd(mp.tan, 0.8**2), 7, 15),
     ("atan", "atan(x) = x + x^3 P(x^2), for |x| <= 1.", odd(mp.atan, 1), 8, 20),
     ("asin", "asin(x) = x + x^3 P(x^2), for |x| <= 1 / 2.", odd(mp.asin, 0.25), 5, 12),
     ("sinh", "sinh(x) = x + x^3 P(x^2), for |x| <= 1.", odd(mp.sinh, 1), 3, 7),
     ("erf", "erf(x) = x + x P(x^2), for |x| <= 1.", ERF, 7, 12),
-    ("erfc", "(1 + 2x) e^(x^2) erfc(x) = 1 + P((x - 3) / (x + 3)), for x from 0 to 28.", (erfc_tail, lambda q: 1, -1, 0.81), 11, 24),
+    (
+        "erfc",
+        "(1 + 2x) e^(x^2) erfc(x) = 1 + P((x - 3) / (x + 3)), for x from 0 to 28.",
+        (erfc_tail, lambda q: 1, -1, 0.81),
+        11,
+        24,
+    ),
 ]
 
 
-def literal(value, type_name):
+def literal(value: Real, type_name: str) -> str:
     if type_name == "double":
         return repr(float(value))
     return f"{struct.unpack('f', struct.pack('f', float(value)))[0]:.9e}F"
 
 
-def main():
+def main() -> None:
     print("// Written by tools/fit-polynomials/fit.py. Each function is the P of its comment.\n#pragma once\n")
     print('#include "lane.hpp"\n\nnamespace dc::math {')
     for name, meaning, (function, weight, low, high), *term_counts in FITS:
         print(f"\n/// {meaning}")
-        for type_name, terms in zip(("float", "double"), term_counts):
+        for type_name, terms in zip(("float", "double"), term_counts, strict=True):
             if terms:
-                values = ", ".join(literal(c, type_name) for c in remez(function, weight, mp.mpf(low), mp.mpf(high), terms))
+                values = ", ".join(
+                    literal(c, type_name) for c in remez(function, weight, mp.mpf(low), mp.mpf(high), terms)
+                )
                 print(f"inline {type_name} {name}_polynomial({type_name} x) {{ return horner(x, {values}); }}")
     print("\n}  // namespace dc::math")
 

@@ -123,8 +123,10 @@ Folded<Tally> fold(const Placement& placement, const Pipe& pipe, const Tally& ta
 template <class Pipe>
 struct Counts : Pipe {
   using Columns = List<std::int64_t>;
+  static constexpr Traits traits{.drops = true, .chases = true};
 
   void run(auto row, const auto& sink) const { sink(static_cast<std::int64_t>(Pipe::count(row))); }
+  void run(Matched row, const auto& sink) const { run(Sifted{row.row, row.found}, sink); }
   [[nodiscard]] Counts slice(std::size_t first, std::size_t count) const { return {Pipe::slice(first, count)}; }
   [[nodiscard]] Counts standalone() const { return {Pipe::standalone()}; }
 };

@@ -1,0 +1,34 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+#include <stdexcept>
+
+#include "process.hpp"
+#include "suites.hpp"
+
+namespace bench {
+
+void run_tables([[maybe_unused]] const dc::Device& device, Report& report) {
+  for (const std::string workload : {"queries/tpch/", "queries/group_by/", "queries/join/"}) {
+    if (!report.wants(workload)) continue;
+#ifdef BENCH_TABLES_COMMAND
+    const std::optional<std::string> output =
+        output_of({"/usr/bin/env", "DOTCOMPUTE_DEVICE=" + device.id(),
+                   fmt::format("POLARS_MAX_THREADS={}", dc::Device::open("cpu").info().compute_units),
+                   BENCH_TABLES_COMMAND, "--filter=" + std::max(workload, report.filter())});
+    if (!output) throw std::runtime_error("tables/run.py failed on " + workload);
+    std::istringstream lines(*output);
+    for (std::string line; std::getline(lines, line);) {
+      const auto row = nlohmann::json::parse(line);
+      Result result{row["name"], device.id(), row["seconds"]};
+      for (const auto& [peer, timing] : row["peers"].items()) result.peers[peer] = {timing[0], timing[1]};
+      report.add(result);
+    }
+#else
+    report.left_out("the comparison with DuckDB and Polars", "it needs Arrow C++ and Python");
+#endif
+  }
+}
+
+}  // namespace bench

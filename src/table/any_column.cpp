@@ -24,7 +24,7 @@ ColumnParts detail::parts_of(const Strings& column) {
 
 ColumnParts detail::parts_of(const Buffer<bool>& column) {
   const auto values = column.read();
-  return parts_of(table::make_bits(values.size(), [&](std::size_t row) { return values.data()[row]; }));
+  return parts_of(table::pack_bits(values));
 }
 
 ColumnParts detail::with_nulls(ColumnParts parts, const Bits& present) {

@@ -1,6 +1,7 @@
 #include "table/bits.hpp"
 
 #include <bit>
+#include <cstring>
 
 #include "table/errors.hpp"
 
@@ -20,6 +21,19 @@ std::size_t HostBits::count_clear() const {
     row += whole_byte ? 8 : 1;
   }
   return rows_ - set;
+}
+
+Bits pack_bits(std::span<const bool> values) {
+  const auto bytes = detail::unfilled<std::uint8_t>((values.size() + 7) / 8);
+  const HostView<std::uint8_t> view = bytes.write();
+  const auto pack = [&](std::size_t byte, std::size_t count) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, &values[8 * byte], count);
+    view.data()[byte] = detail::bits_of_bytes(eight);
+  };
+  for (std::size_t byte = 0; byte < values.size() / 8; ++byte) pack(byte, 8);
+  if (values.size() % 8 != 0) pack(values.size() / 8, values.size() % 8);
+  return {bytes, 0, values.size()};
 }
 
 }  // namespace dc::table

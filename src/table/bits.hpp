@@ -24,6 +24,8 @@ class HostBits {
   std::size_t rows_;
 };
 
+Bits pack_bits(std::span<const bool> values);
+
 /// Calls `bit(row)` for each row in order.
 template <class Function>
 Bits make_bits(std::size_t rows, Function bit) {

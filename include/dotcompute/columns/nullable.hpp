@@ -8,6 +8,13 @@
 
 namespace dc {
 
+namespace detail {
+
+/// Packs eight bytes that are each 0 or 1. The product has them as its top bits.
+constexpr std::uint8_t bits_of_bytes(std::uint64_t bytes) { return bytes * 0x0102'0408'1020'4080 >> 56U; }
+
+}  // namespace detail
+
 /// A column of `bool` as Arrow packs it: eight to a byte, lowest bit first.
 struct Bits {
   using value_type = bool;

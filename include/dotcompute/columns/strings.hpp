@@ -74,9 +74,13 @@ class Strings {
 
  private:
   [[nodiscard]] std::string_view decode(const std::uint32_t* index, const char* bytes, std::size_t entry) const {
+    if (parts_.layout == Layout::views) {
+      const auto word = [&](std::size_t i) { return std::uint64_t{index[(4 * entry) + i]}; };
+      if (word(0) <= detail::Text::most_inside) return {reinterpret_cast<const char*>(index + (4 * entry) + 1), word(0)};
+      return {bytes + detail::Text{0, word(2) | (word(3) << 32U)}.position(), word(0)};
+    }
     if (parts_.layout == Layout::offsets_32)
-      return {bytes + (index[entry] - parts_.origin), index[entry + 1] - index[entry]};
-    if (parts_.layout == Layout::views) return reinterpret_cast<const detail::Text*>(index)[entry].view(bytes);
+      return {bytes + (index[entry] - static_cast<std::uint32_t>(parts_.origin)), index[entry + 1] - index[entry]};
     const auto* offsets = reinterpret_cast<const std::uint64_t*>(index);
     return {bytes + (offsets[entry] - parts_.origin), offsets[entry + 1] - offsets[entry]};
   }

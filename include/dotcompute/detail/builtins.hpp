@@ -20,6 +20,10 @@ enum class Sizing : std::uint8_t {
   launch,    ///< It is the kernel's one block of `shared_bytes`, whatever the key and the element.
 };
 
+struct Peeked {
+  std::uint64_t low, high;
+};
+
 }  // namespace dc::abi
 
 extern "C" {
@@ -88,6 +92,8 @@ std::uint64_t dc_clock_ns() noexcept;
 
 /// A hint that the CPU may fetch this part of a buffer into its cache. It never faults.
 void dc_prefetch(const void* address) noexcept;
+/// The 16 bytes at `address` if they lie in one buffer and the device reads them quickly; else zeros. It never faults.
+dc::abi::Peeked dc_peek(const void* address) noexcept;
 
 // See `detail::attempt`. A branch on the first follows it at once. The second returns the steps that are left.
 bool dc_attempt(std::uint64_t steps);

@@ -1,9 +1,12 @@
 // How a string is kept between launches, where a pointer cannot be.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+
+#include "dotcompute/detail/builtins.hpp"
 
 namespace dc::detail {
 
@@ -13,6 +16,16 @@ std::uint64_t load_bytes(const char* bytes) {
   __builtin_memcpy(&word, bytes, sizeof(word));
   return word;
 }
+
+/// For each size of a short string, the bits that its bytes take in a `Text`.
+inline constexpr auto text_masks = [] {
+  std::array<std::array<std::uint64_t, 2>, 16> masks{};
+  for (std::size_t size = 1; size <= 12; ++size) {
+    masks[size] = masks[size - 1];
+    masks[size][(size + 3) / 8] |= std::uint64_t{0xff} << (8 * ((size + 3) % 8));
+  }
+  return masks;
+}();
 
 /// Arrow's string view. A short string lies in it, padded with zeros, and a long one in a heap of bytes.
 struct Text {
@@ -24,18 +37,18 @@ struct Text {
   std::uint64_t head;  ///< The size, then the first four bytes.
   std::uint64_t tail;  ///< The next eight, or the buffer and then the offset.
 
-  /// Overlapping reads cover every size without a loop, and never pass the string's end.
   static Text of_short(std::string_view text) {
-    const char* bytes = text.data();
     const std::uint64_t size = text.size();
-    if (size >= 4) {
-      const std::uint64_t head = size | (load_bytes<std::uint32_t>(bytes) << 32U);
-      if (size >= 8) return {head, load_bytes<std::uint64_t>(bytes + size - 8) >> (8 * (12 - size))};
-      return {head, load_bytes<std::uint32_t>(bytes + size - 4) >> (8 * (8 - size))};
+    auto [low, high] = dc_peek(text.data());
+    if (low == 0) [[unlikely]] {
+      high = 0;
+      for (std::size_t at = size; at-- != 0;) {
+        high = (high << 8U) | (low >> 56U);
+        low = (low << 8U) | static_cast<unsigned char>(text.data()[at]);
+      }
     }
-    const auto placed = [&](std::uint64_t at) { return load_bytes<std::uint8_t>(bytes + at) << (32 + (8 * at)); };
-    if (size == 1) return {size | placed(0), 0};
-    return {size == 0 ? 0 : size | placed(0) | placed(1) | placed(size - 1), 0};
+    const auto& [head_mask, tail_mask] = text_masks[size % text_masks.size()];
+    return {size | ((low << 32U) & head_mask), ((low >> 32U) | (high << 32U)) & tail_mask};
   }
 
   static Text of_long(std::string_view text, std::uint64_t position) {

@@ -215,9 +215,7 @@ class Query {
 
   /// A table of those, with a name for each.
   [[nodiscard]] Table to_table(const std::vector<std::string>& names) const {
-    query::check_names(names.size(), std::tuple_size_v<decltype(to_buffers())>);
-    auto name = names.begin();
-    return std::apply([&](const auto&... columns) { return Table{NamedColumn{*name++, columns}...}; }, to_buffers());
+    return query::to_table(placement_, open(), names, Columns{});
   }
 
  private:

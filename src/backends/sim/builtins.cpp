@@ -177,6 +177,7 @@ void dc_print(const char* format, const char* types, ...) {
 }
 
 void dc_prefetch(const void* /*address*/) noexcept {}
+dc::abi::Peeked dc_peek(const void* /*address*/) noexcept { return {}; }
 
 std::uint64_t dc_clock_ns() noexcept {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();

@@ -161,6 +161,19 @@ Intrinsic::ID intrinsic_for(Op op) {
   }
 }
 
+/// From the products of the halves, since LLVM would take each lane out of its vector.
+Value* multiply_high(Vectors& v, Value* x, Value* y) {
+  const auto low = [&](Value* whole) { return v.CreateAnd(whole, UINT32_MAX); };
+  const auto high = [&](Value* whole) { return v.CreateLShr(whole, 32); };
+  Value* least = high(v.CreateMul(low(x), low(y)));
+  Value* first = v.CreateAdd(v.CreateMul(high(x), low(y)), least);
+  Value* carried = low(first);
+  Value* second = v.CreateAdd(v.CreateMul(low(x), high(y)), carried);
+  Value* most = v.CreateMul(high(x), high(y));
+  most = v.CreateAdd(most, high(first));
+  return v.CreateAdd(most, high(second));
+}
+
 }  // namespace
 
 Value* compute(Vectors& v, const ir::Node& node, const Values& operands, Value* mask, bool fast_math) {
@@ -185,6 +198,7 @@ Value* compute(Vectors& v, const ir::Node& node, const Values& operands, Value* 
     case Op::Sub: return v.CreateSub(x, y, "", false, no_wrap);
     case Op::Mul: return v.CreateMul(x, y, "", false, no_wrap);
     case Op::UMulHigh: {
+      if (is_vector(x) && bits == 64) return multiply_high(v, x, y);
       llvm::Type* wide = type->getWithNewBitWidth(2 * bits);
       return v.CreateTrunc(v.CreateLShr(v.CreateMul(v.CreateZExt(x, wide), v.CreateZExt(y, wide)), bits), type);
     }

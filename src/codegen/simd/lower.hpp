@@ -37,6 +37,8 @@ struct Body {
   bool whole_vectors = false;
   /// Running an item twice does no harm, so the last vector of a row may overlap the one before it.
   bool may_overlap = false;
+  /// Its loops read on through buffers under a mask, which the processor's own prefetcher does not follow.
+  bool reads_on = false;
   /// The body that is given what this one cannot run, if there is any such thing.
   std::string fallback{};
   /// If `code` is right only in the interior of a row: the helper that finds it, and the code for the items outside.

@@ -207,6 +207,7 @@ Plan plan(const Code& checked, const Code& fast, const Target& target, const std
     }
     const Function& code = *plan.fast.code;
     plan.fast.lanes = is_one_vector_wide ? 16 : choose_lanes(code, target, !is_large(code));
+    plan.fast.reads_on = is_one_vector_wide;
     plan.fast.may_overlap =
         is_idempotent(code) && !contains(code.body, [](const Node* node) { return node->op == Op::Loop; });
     // The checked body runs what is left of a row. A grid's subgroups must have one size throughout.

@@ -9,6 +9,8 @@ using ir::Op;
 
 /// A smaller buffer is probably in that cache already.
 constexpr std::uint64_t least_prefetched_bytes = std::uint64_t{2} << 20U;
+/// About what a core reads of one buffer while a line comes from memory.
+constexpr std::uint64_t reading_ahead_bytes = 4096;
 
 /// How much an index grows by the next turn of the loop around the phase or, if there is none, by the next group. This
 /// is only a hint, so anything that is not a sum or a product counts as not growing, which is null.
@@ -45,11 +47,10 @@ Value* Emitter::drift(const Node* value, int depth) {
 }
 
 void Emitter::prefetch_ahead(const Node& load, Value* start, std::int64_t bytes) {
-  if (fn_.kind != ir::Kind::Grid || !body_.whole_vectors || fn_.roots[load.access.root].space != ir::Space::Global)
-    return;
-  Value* growth = drift(load.operands[0], 10);
-  if (growth == nullptr) return;
-  Value* ahead = v_.CreatePtrAdd(start, v_.CreateMul(growth, v_.getInt64(load.access.scale)));
+  if (!body_.whole_vectors || fn_.roots[load.access.root].space != ir::Space::Global) return;
+  Value* growth = fn_.kind == ir::Kind::Grid ? drift(load.operands[0], 10) : nullptr;
+  if (growth == nullptr && !body_.reads_on) return;
+  Value* ahead = v_.CreatePtrAdd(start, growth != nullptr ? v_.CreateMul(growth, v_.getInt64(load.access.scale)) : v_.getInt64(reading_ahead_bytes));
   for (std::int64_t offset = 0; offset < bytes; offset += 64)
     prefetches_[load.access.root].push_back(v_.CreatePtrAdd(ahead, v_.getInt64(offset)));
 }

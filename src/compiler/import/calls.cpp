@@ -104,6 +104,7 @@ Parts Importer::builtin(const llvm::CallInst& call, StringRef name) {
     if (old[0]->op == Op::Atomic) old[0]->immediate = 1;
     return old;
   }
+  if (name == "peek") return peek(call.getArgOperand(0));
   if (name == "prefetch") {
     if (const Pointer p = pointer(call.getArgOperand(0)); p.address == nullptr && is_in_buffer(p))
       b_.emit(Op::Prefetch, Type::Void, {sum(p, 1, p.constant)}, *p.targets.roots.begin());

@@ -88,7 +88,7 @@ void Importer::emit_followed_by(Blocks followers, Op innermost, const std::funct
   Node* construct = is_innermost ? b_.construct(innermost, operands) : b_.construct(Op::Block);
   for (const llvm::PHINode& phi : next->phis()) {
     current_ = &phi;
-    for (const Piece& piece : pieces(phi.getType())) result_.add_result(construct, piece.type);
+    for (const Piece& piece : merge_pieces(phi)) result_.add_result(construct, piece.type);
   }
   const bool catches = is_handler(next);
   while (catches && construct->results.size() < caught_words) result_.add_result(construct, ir::Type::I64);
@@ -167,7 +167,7 @@ std::vector<ir::Node*> Importer::edge_values(BasicBlock* from, BasicBlock* to) {
 void Importer::bind_phis(BasicBlock* block, const std::vector<Node*>& values) {
   auto next = values.begin();
   for (const llvm::PHINode& phi : block->phis()) {
-    const auto count = static_cast<std::ptrdiff_t>(pieces(phi.getType()).size());
+    const auto count = static_cast<std::ptrdiff_t>(merge_pieces(phi).size());
     values_[&phi] = Parts(next, next + count);
     if (count == 1 && (*next)->target != nullptr && (*next)->name.empty())
       (*next)->name = phi.getName().split('.').first;

@@ -23,6 +23,7 @@ struct Pointer {
   /// The virtual address that it started at, and the granule of that. If null, it started at its one root.
   ir::Node* address = nullptr;
   std::uint64_t address_granule = 0;
+  ir::Node* root_number = nullptr;  ///< The upper bits of `address`, where they are known apart from it.
   llvm::SmallVector<Term, 2> terms;
   std::int64_t constant = 0;
 };
@@ -84,6 +85,7 @@ class Importer {
   Node* stays_near(const Pointer& p);
   Node* saturated(const Pointer& p, std::int64_t unit);
   Node* address(const Pointer& p);
+  Pieces merge_pieces(const llvm::Instruction& merge);
   Parts merge_input(const llvm::Instruction& merge, const llvm::Value* side);
   [[nodiscard]] bool is_in_buffer(const Pointer& p) const;
   Node* handle_word(const Pointer& p, std::size_t offset);
@@ -94,11 +96,14 @@ class Importer {
   // memory.cpp
   /// Emits an access, given its place and index. `Access::offset` is that of the first byte.
   using Transfer = std::function<Parts(ir::Access, Node*)>;
+  /// Emits `each(the pointer in a root, that root)` for the root that `p` is in, or `otherwise` if it is in none.
+  Parts in_each_root(const Pointer& p, const std::function<Parts(const Pointer&, std::uint32_t)>& each, const std::function<Parts()>& otherwise);
   Parts access(const llvm::Value* where, std::uint64_t bytes, std::uint64_t alignment, bool writes,
                const Transfer& transfer);
   Parts access_root(const Pointer& p, std::uint32_t root, std::uint64_t bytes, std::uint64_t alignment, bool writes,
                     const Transfer& transfer);
   Node* root_bytes(std::uint32_t root);
+  Parts peek(const llvm::Value* where);
   Parts load(const llvm::LoadInst& instruction);
   void store(const llvm::StoreInst& instruction);
   Parts atomic(ir::Op op, ir::AtomicMode mode, const llvm::Value* where, llvm::Type* type, const Parts& operands);

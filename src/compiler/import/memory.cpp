@@ -12,9 +12,12 @@ using ir::Op;
 using ir::Type;
 using llvm::AtomicOrdering;
 
-/// The scalars that hold a value in memory. They are aligned, unless only a CPU's scalar code will move them.
+/// Only a CPU's scalar code will run it.
+bool moves_unaligned(const KernelSource& kernel) { return (kernel.flags & abi::cpu_only) != 0 && (kernel.flags & abi::serial) != 0; }
+
+/// The scalars that hold a value in memory.
 Pieces in_memory(const Pieces& value, std::uint64_t alignment, const KernelSource& kernel) {
-  if ((kernel.flags & abi::cpu_only) != 0 && (kernel.flags & abi::serial) != 0) alignment = 8;
+  if (moves_unaligned(kernel)) alignment = 8;
   Pieces words;
   for (const Piece& piece : value) {
     const int end = piece.offset + piece.bits;
@@ -68,32 +71,54 @@ std::optional<abi::AtomicOp> op_of(llvm::AtomicRMWInst::BinOp op) {
 
 }  // namespace
 
-/// Checks and emits an access through a pointer, with a branch for each root that it can be in.
-Parts Importer::access(const llvm::Value* where, std::uint64_t bytes, std::uint64_t alignment, bool writes,
-                       const Transfer& transfer) {
-  const Pointer p = pointer(where);
-  if (p.address == nullptr) return access_root(p, *p.targets.roots.begin(), bytes, alignment, writes, transfer);
-  if (p.targets.roots.empty() && !p.address->is_constant()) {
-    refuse(*current_,
-           "follows a pointer that it read from memory, which the host made; store an index into a dc::Buffer instead");
-  }
+Parts Importer::in_each_root(const Pointer& p, const std::function<Parts(const Pointer&, std::uint32_t)>& each,
+                             const std::function<Parts()>& otherwise) {
+  if (p.address == nullptr) return each(p, *p.targets.roots.begin());
   // An offset may be a little negative, so the root's number is found by rounding.
-  Node* number = b_.with(Op::LShr, b_.with(Op::Add, p.address, std::int64_t{1} << 47), 48);
+  Node* number = p.root_number != nullptr ? p.root_number : b_.with(Op::LShr, b_.with(Op::Add, p.address, std::int64_t{1} << 47), 48);
   Node* dispatch = b_.construct(Op::Block);
   for (const Piece& piece : pieces(current_->getType())) {
     if (!llvm::isa<llvm::AtomicCmpXchgInst>(current_) || dispatch->results.empty())
       result_.add_result(dispatch, piece.type);
   }
+  const auto leave = [&](const Parts& value) {
+    if (!b_.terminated()) b_.exit(dispatch, {value.begin(), value.end()});
+  };
   b_.fill(dispatch, 0, [&] {
-    for (const std::uint32_t root : p.targets.roots) {
-      b_.when(b_.with(Op::Eq, number, root + 1), [&] {
-        const Parts value = access_root(in_root(p, root), root, bytes, alignment, writes, transfer);
-        b_.exit(dispatch, {value.begin(), value.end()});
-      });
-    }
-    fail("access through a null or invalid pointer");
+    for (const std::uint32_t root : p.targets.roots)
+      b_.when(b_.with(Op::Eq, number, root + 1), [&] { leave(each(in_root(p, root), root)); });
+    leave(otherwise());
   });
   return {dispatch->results.begin(), dispatch->results.end()};
+}
+
+/// Checks and emits an access through a pointer.
+Parts Importer::access(const llvm::Value* where, std::uint64_t bytes, std::uint64_t alignment, bool writes,
+                       const Transfer& transfer) {
+  const Pointer p = pointer(where);
+  if (p.targets.roots.empty() && !p.address->is_constant() && p.root_number == nullptr) {
+    refuse(*current_,
+           "follows a pointer that it read from memory, which the host made; store an index into a dc::Buffer instead");
+  }
+  return in_each_root(
+      p, [&](const Pointer& inside, std::uint32_t root) { return access_root(inside, root, bytes, alignment, writes, transfer); },
+      [&] { return fail("access through a null or invalid pointer"), Parts{}; });
+}
+
+Parts Importer::peek(const llvm::Value* where) {
+  const auto nothing = [&] { return Parts{b_.i64(0), b_.i64(0)}; };
+  const auto in_root = [&](const Pointer& p, std::uint32_t root) {
+    if (result_.roots[root].space != ir::Space::Global) return nothing();
+    Node* index = sum(p, 1, p.constant);
+    Node* fits = b_.apply(Op::ULt, {index, b_.with(Op::SMax, b_.with(Op::Sub, root_bytes(root), 15), 0)});
+    Node* choice = b_.construct(Op::If, {b_.both(stays_near(p), fits)});
+    const auto word = [&](std::uint64_t offset) { return b_.emit({.op = Op::Load, .type = Type::I64, .access = {root, 1, offset, 1}}, {index}); };
+    const Parts words{result_.add_result(choice, Type::I64), result_.add_result(choice, Type::I64)};
+    b_.fill(choice, 0, [&] { b_.exit(choice, {word(0), word(8)}); });
+    b_.fill(choice, 1, [&] { b_.exit(choice, {b_.i64(0), b_.i64(0)}); });
+    return words;
+  };
+  return moves_unaligned(kernel_) ? in_each_root(pointer(where), in_root, nothing) : nothing();
 }
 
 ir::Node* Importer::root_bytes(std::uint32_t root) {

@@ -56,8 +56,15 @@ Pointer Importer::pointer(const llvm::Value* value) {
   if (overflowed || p.constant > near || p.constant < -near) p.constant = far - (far % unit_of(p.targets.granule));
 
   const Targets start = points_to_.of(value, *current_);
-  if (llvm::isa<llvm::PHINode, llvm::SelectInst>(value) && start.is_static()) {
+  if (llvm::isa<llvm::PHINode, llvm::SelectInst>(value) && !start.is_address) {
     p.terms.push_back({values_.at(value)[0], unit_of(start.granule), true});
+    if (start.is_static()) return p;
+    p.root_number = values_.at(value)[1];
+    p.address = b_.i64(0);
+    for (const std::uint32_t root : start.roots) {
+      Node* is_here = b_.with(Op::Eq, p.root_number, root + 1);
+      p.address = b_.select(is_here, root_address(root), p.address);
+    }
   } else if (!start.is_static()) {
     // A function's address is of no use here, but it is not null.
     p.address =
@@ -111,9 +118,9 @@ ir::Node* Importer::saturated(const Pointer& p, std::int64_t unit) {
 }
 
 ir::Node* Importer::address(const Pointer& p) {
-  if (p.address == nullptr) {
+  if (p.address == nullptr || p.root_number != nullptr) {
     const std::int64_t unit = unit_of(p.targets.granule);
-    Node* start = root_address(*p.targets.roots.begin());
+    Node* start = p.address != nullptr ? p.address : root_address(*p.targets.roots.begin());
     return b_.add(start, b_.with(Op::Mul, saturated(p, unit), unit));
   }
   if (p.terms.empty() && std::abs(p.constant) <= 4096) return b_.with(Op::Add, p.address, p.constant);
@@ -124,13 +131,25 @@ ir::Node* Importer::address(const Pointer& p) {
   return b_.add(root_bits, saturated(moved, 1));
 }
 
+/// The form that a phi or a select has.
+Pieces Importer::merge_pieces(const llvm::Instruction& merge) {
+  Pieces shape = pieces(merge.getType());
+  if (!merge.getType()->isPointerTy()) return shape;
+  const Targets targets = points_to_.of(&merge, merge);
+  if (!targets.is_static() && !targets.is_address) shape.push_back(Piece(shape.front()));
+  return shape;
+}
+
 /// One side of a phi or a select, in the form that the whole has.
 Parts Importer::merge_input(const llvm::Instruction& merge, const llvm::Value* side) {
   if (!merge.getType()->isPointerTy()) return parts(side);
   const Targets targets = points_to_.of(&merge, merge);
-  if (!targets.is_static()) return parts(side);
+  if (targets.is_address) return parts(side);
   const Pointer p = pointer(side);
-  return {p.address != nullptr ? b_.i64(0) : saturated(p, unit_of(targets.granule))};
+  Node* offset = saturated(p, unit_of(targets.granule));
+  if (targets.is_static()) return {offset};
+  if (p.root_number != nullptr) return {offset, p.root_number};
+  return {offset, b_.i64(p.address != nullptr ? 0 : *p.targets.roots.begin() + 1)};
 }
 
 bool Importer::is_in_buffer(const Pointer& p) const {

@@ -20,6 +20,7 @@ constexpr std::uint64_t most_table_bytes = std::uint64_t{16} << 20;
 void merge(Targets& into, const Targets& other) {
   into.roots.insert(other.roots.begin(), other.roots.end());
   into.may_be_null |= other.may_be_null;
+  into.is_address |= other.is_address;
   into.granule = std::gcd(into.granule, other.granule);
 }
 
@@ -123,7 +124,7 @@ Targets PointsTo::derive(const Value* pointer, const Instruction& user) {
   if (isa<PHINode, SelectInst>(pointer)) return merged_.lookup(pointer);
   if (isa<UndefValue>(pointer)) return {};
   if (const auto* table = dyn_cast<GlobalVariable>(pointer)) return {{table_root(*table, user)}};
-  if (isa<Constant>(pointer)) return {.roots = {}, .may_be_null = true};
+  if (isa<Constant>(pointer)) return {.roots = {}, .may_be_null = true, .is_address = !isa<ConstantPointerNull>(pointer)};
   if (callee_name(*pointer) == "dc_group_memory") return {{group_root(cast<CallInst>(*pointer))}};
   if (isa<Argument>(pointer)) {
     return {{root_for(pointer, [&] {

@@ -17,7 +17,10 @@ struct Targets {
   /// Its offset in the root is a multiple of this; 0 if it is always the root's start.
   std::uint64_t granule = 0;
 
-  /// Such a pointer is just an offset. Any other is a virtual address, whose upper bits say which root it is in.
+  /// It may come from memory or from a number, as a virtual address, whose upper bits say which root it is in.
+  bool is_address = false;
+
+  /// Such a pointer is just an offset. Any other that is not an address is the number of a root, and an offset.
   [[nodiscard]] bool is_static() const { return roots.size() == 1 && !may_be_null; }
   bool operator==(const Targets&) const = default;
 };
@@ -50,7 +53,7 @@ class PointsTo {
   ir::Function& result_;
   llvm::DenseMap<const llvm::Value*, std::uint32_t> roots_;
   llvm::DenseMap<const llvm::Value*, Targets> merged_;  ///< Of each phi.
-  Targets escaped_{.roots = {}, .may_be_null = true};   ///< Of a pointer that is read from memory.
+  Targets escaped_{.roots = {}, .may_be_null = true, .is_address = true};   ///< Of a pointer that is read from memory.
 };
 
 }  // namespace dc::compiler

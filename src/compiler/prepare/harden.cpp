@@ -276,6 +276,9 @@ void describe_globals(Module& module) {
       fn.setDoesNotAccessMemory();
       fn.setWillReturn();
       fn.setSpeculatable();
+    } else if (name == "dc_peek") {
+      fn.setMemoryEffects(MemoryEffects::argMemOnly(ModRefInfo::Ref));
+      fn.setWillReturn();
     } else if (is_contained({"dc_check_index", "dc_check_element", "dc_assert", "dc_print", "dc_fail", "dc_prefetch"},
                             name)) {
       fn.setOnlyAccessesInaccessibleMemory();

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "dotcompute/columns/nullable.hpp"
+
 namespace dc::query {
 
 /// About what a core's own cache holds.
@@ -90,8 +92,7 @@ struct Batch {
       enumerate([&](std::size_t i, Sifted row) { reinterpret_cast<std::uint8_t*>(answers.data())[i] = passes(row) ? 1 : 0; });
 #pragma GCC unroll 1
       for (std::size_t word = 0; word < (std::min(count, batch_rows) + 7) / 8; ++word) {
-        // The product has the eight answers as its top bits.
-        const std::uint64_t bits = answers[word] * 0x0102'0408'1020'4080 >> 56U;
+        const std::uint64_t bits = detail::bits_of_bytes(answers[word]);
         const std::uint64_t places = set_bits[bits] + (word * 0x0808'0808'0808'0808);
         __builtin_memcpy(sieve.places.data() + (kept % batch_rows), &places, sizeof(places));
         kept += std::popcount(bits);

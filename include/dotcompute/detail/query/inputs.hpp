@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "dotcompute/detail/query/collect.hpp"
+#include "dotcompute/table.hpp"
 
 namespace dc::query {
 
@@ -104,6 +105,32 @@ Nullable<Strings> published(const Cells<std::optional<std::string_view>>& column
 template <class T>
 void published(const Cells<T>& /*column*/) {
   static_assert(!HasText<T>, "a buffer cannot hold a composite with strings in it; select its parts as columns");
+}
+
+/// A table keeps a column's nulls apart from its values.
+template <class T>
+auto with_null_apart(const T& value) {
+  if constexpr (IsOptional<T>) {
+    return std::tuple(value.value_or(typename T::value_type()), value.has_value());
+  } else {
+    return std::tuple<T>(value);
+  }
+}
+
+/// Each column that `has_nulls` takes two of `parts`: its values, and which of those are present.
+Table table_of(const std::vector<std::string>& names, const std::vector<bool>& has_nulls, const std::vector<AnyColumn>& parts);
+
+template <class Pipe, class... T>
+Table to_table(const Placement& placement, const Pipe& pipe, const std::vector<std::string>& names, List<T...> /*columns*/) {
+  check_names(names.size(), sizeof...(T));
+  const auto rows = [&] {
+    if constexpr ((... || IsOptional<T>)) {
+      return collect(placement, select(pipe, [](const T&... values) { return std::tuple_cat(with_null_apart(values)...); }));
+    } else {
+      return collect(placement, pipe);
+    }
+  }();
+  return table_of(names, {IsOptional<T>...}, std::apply([](const auto&... columns) { return std::vector<AnyColumn>{AnyColumn(published(columns))...}; }, rows.columns));
 }
 
 }  // namespace dc::query

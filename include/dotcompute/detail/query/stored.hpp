@@ -116,6 +116,18 @@ T thaw(const C& cell, const char* heap) {
   }
 }
 
+/// Whether `cell` would thaw to `key`.
+template <std::size_t Words, std::size_t Texts>
+bool holds(const Key<Words>& cell, const Key<Words, Texts>& key, const char* heap) {
+  if constexpr (Texts == 0) {
+    return cell == key;
+  } else {
+    
+    if (cell == Key<Words>{key.words} && !with_indices<Texts>([&]<std::size_t... I> { return (... || key.is_long(I)); })) [[likely]] return true;
+    return thaw<Key<Words, Texts>>(cell, heap) == key;
+  }
+}
+
 /// Mends a cell after its heap has been moved `bytes` further on.
 template <class T>
 void move_texts(Cell<T>& cell, std::uint64_t bytes) {

@@ -174,7 +174,7 @@ class ThreadGroups {
     std::size_t number = 0;
     const auto is_at = [&](std::size_t at) {
       number = (*slot(table, at) ^ tag) - std::size_t{1};
-      return number < shape_.capacity && key_of(*entry(table, number)) == key;
+      return number < shape_.capacity && holds(entry(table, number)->first, key, heap_.bytes.data());
     };
     if (!is_at(hashed)) {
       std::size_t at = hashed;

@@ -16,7 +16,7 @@ namespace dc::query {
 /// About what a core's own cache holds.
 inline constexpr std::size_t near_bytes = std::size_t{1} << 20U;
 
-inline constexpr std::size_t batch_rows = 256;
+inline constexpr std::size_t batch_rows = 1024;
 
 /// A row that has come through `sift`, with what its first join found for its key.
 struct Sifted {
@@ -32,17 +32,22 @@ concept IsSifted = std::is_base_of_v<Sifted, Row>;
 inline std::size_t row_of(std::size_t row) { return row; }
 inline std::size_t row_of(Sifted sifted) { return sifted.row; }
 
+/// Places in a batch, with room to write eight at once.
+using Places = std::array<std::uint16_t, batch_rows + 8>;
+
 /// An item's room for a list of rows: the place of each in its batch, and what was found for it.
 struct Sieve {
-  std::array<std::uint8_t, batch_rows + 8> places;
+  Places places;
   std::array<std::uint32_t, batch_rows> found{};
 };
 
-/// For each byte, the numbers of its set bits, as the bytes of a word.
+/// For each byte, the numbers of its set bits, four to a word.
 inline constexpr auto set_bits = [] {
-  std::array<std::uint64_t, 256> table{};
-  for (unsigned byte = 1; byte < table.size(); ++byte)
-    table[byte] = (table[byte & (byte - 1)] << 8U) | std::countr_zero(byte);
+  std::array<std::array<std::uint64_t, 2>, 256> table{};
+  for (unsigned byte = 1; byte < table.size(); ++byte) {
+    const auto [low, high] = table[byte & (byte - 1)];
+    table[byte] = {(low << 16U) | std::countr_zero(byte), (high << 16U) | (low >> 48U)};
+  }
   return table;
 }();
 
@@ -74,42 +79,55 @@ struct Batch {
 
   /// Keeps the rows for which `find` gives something, and notes that.
   [[nodiscard]] Batch<false> keep_found(const auto& find) const {
-    std::size_t kept = 0;
-    each([&](Sifted row) {
-      const std::uint32_t found = find(row);
-      sieve.places[kept % batch_rows] = row.row - first;
-      sieve.found[kept % batch_rows] = found;
-      kept += found != 0 ? 1 : 0;
-    });
-    return {sieve, first, kept};
+    note(find);
+    return keep<true>([](Sifted row) { return row.found != 0; });
   }
 
-  /// What was found is lost.
+  /// What was found is lost, unless it `KeepsFound`.
+  template <bool KeepsFound = false>
   [[nodiscard]] Batch<false> keep(const auto& passes) const {
+    Places numbers;
+    Places& picked = IsWhole ? sieve.places : numbers;
+    const Batch<false> kept{sieve, first, pick(passes, picked)};
+    if ((IsWhole && !KeepsFound) || kept.count == std::min(count, batch_rows)) return kept;
+    kept.enumerate([&](std::size_t i, Sifted) {
+      const std::size_t from = picked[i] % batch_rows;
+      if constexpr (!IsWhole) sieve.places[i] = sieve.places[from];
+      if constexpr (KeepsFound) sieve.found[i] = sieve.found[from];
+    });
+    return kept;
+  }
+
+ private:
+  /// Lists the numbers of the rows that pass, and says how many they are.
+  std::size_t pick(const auto& passes, Places& numbers) const {
+    std::array<std::uint64_t, batch_rows / 8> answers;
+    const std::size_t words = (std::min(count, batch_rows) + 7) / 8;
+    answers[(words - 1) % answers.size()] = 0;
+    enumerate([&](std::size_t i, Sifted row) { reinterpret_cast<std::uint8_t*>(answers.data())[i] = passes(row) ? 1 : 0; });
     std::size_t kept = 0;
-    if constexpr (IsWhole) {
-      std::array<std::uint64_t, batch_rows / 8> answers{};
-      enumerate([&](std::size_t i, Sifted row) { reinterpret_cast<std::uint8_t*>(answers.data())[i] = passes(row) ? 1 : 0; });
 #pragma GCC unroll 1
-      for (std::size_t word = 0; word < (std::min(count, batch_rows) + 7) / 8; ++word) {
-        const std::uint64_t bits = detail::bits_of_bytes(answers[word]);
-        const std::uint64_t places = set_bits[bits] + (word * 0x0808'0808'0808'0808);
-        __builtin_memcpy(sieve.places.data() + (kept % batch_rows), &places, sizeof(places));
-        kept += std::popcount(bits);
-      }
-    } else {
-      each([&](Sifted row) {
-        sieve.places[kept % batch_rows] = row.row - first;
-        kept += passes(row) ? 1 : 0;
-      });
+    for (std::size_t word = 0; word < words; ++word) {
+      const std::uint64_t bits = detail::bits_of_bytes(answers[word]);
+      const std::uint64_t start = word * 0x0008'0008'0008'0008;
+      const std::array eight{set_bits[bits][0] + start, set_bits[bits][1] + start};
+      __builtin_memcpy(numbers.data() + (kept % batch_rows), &eight, sizeof(eight));
+      kept += std::popcount(bits);
     }
-    return {sieve, first, kept};
+    return kept;
   }
 };
+
+/// The processor's own prefetcher does not follow rows that are far apart.
+template <bool IsWhole>
+void prefetch_if_sparse(const auto& pipe, const Batch<IsWhole>& batch) {
+  if (!IsWhole && batch.count < batch_rows / 8) batch.each([&](Sifted row) { pipe.prefetch(row.row); });
+}
 
 /// Calls `use(batch)` with lists of what sifted rows become in the pipe's first join, if it has one.
 template <class Pipe>
 void with_matches(const Pipe& pipe, const auto& batch, const auto& use) {
+  prefetch_if_sparse(pipe, batch);
   if constexpr (Pipe::traits.expands) {
     pipe.first_index().with_matches(batch.listed(), use);
   } else {

@@ -148,7 +148,7 @@ Collected<Pipe> collect_on_threads(const Device& device, const Pipe& pipe, Windo
   const auto places = detail::unfilled<std::size_t>(tiles.count());
   // A tile's notes start at its first row, and only those that it makes take memory.
   const auto batch_sizes = detail::unfilled<std::uint16_t>(divide_up(pipe.rows(), batch_rows));
-  const auto kept = detail::unfilled<std::uint8_t>(pipe.rows());
+  const auto kept = detail::unfilled<std::uint16_t>(pipe.rows());
   const auto found = detail::unfilled<std::uint32_t>(expands ? pipe.rows() : 0);
   const Budget budget = budget_for<Pipe>(device, window);
   for_tiles<abi::cpu_only>(device, tiles.count(), [=](std::size_t tile) {

@@ -51,23 +51,24 @@ class DenseGroups {
   template <class Pipe>
   static std::optional<Groups<Packed<K>, State>> run(const Device& device, const Pipe& pipe, const Tally& tally) {
     constexpr std::size_t samples = 16;
+    constexpr std::size_t sample_rows = 256;
     constexpr int most_passes = 4;
     const std::size_t rows = pipe.rows();
-    if (rows < 4 * samples * batch_rows) return std::nullopt;
+    if (rows < 4 * samples * sample_rows) return std::nullopt;
     const std::size_t workers = workers_for(device, rows);
     DenseGroups groups(tally, {}, 1);
     std::size_t most_cells = 0;
     for (int pass = 0; pass < most_passes; ++pass) {
       const bool is_sample = pass == 0;
-      const std::size_t claim = is_sample ? batch_rows : Tiles::on_threads(rows).size;
+      const std::size_t claim = is_sample ? sample_rows : Tiles::on_threads(rows).size;
       const auto strays =
-          groups.add(device, pipe, claim, is_sample ? (rows - batch_rows) / (samples - 1) : claim).read();
+          groups.add(device, pipe, claim, is_sample ? (rows - sample_rows) / (samples - 1) : claim).read();
       const bool fits = std::ranges::all_of(strays, [](const Strays& own) { return own.rows == 0; });
       if (fits && !is_sample) return groups.merge(device);
       // To clear and merge a cell costs about half of what a row saves.
       if (is_sample)
         most_cells =
-            std::max<std::size_t>(std::min(strays[0].rows * (rows / samples / batch_rows), rows) / workers / 2, 1024);
+            std::max<std::size_t>(std::min(strays[0].rows * (rows / samples / sample_rows), rows) / workers / 2, 1024);
       const std::optional<DenseShape> shape = groups.shape_.widened(strays, field_count, most_cells);
       if (!shape) break;
       groups.reshape(*shape, workers);

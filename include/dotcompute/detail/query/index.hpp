@@ -106,7 +106,7 @@ struct Index {
   /// Calls `use` with lists that have a row of `batch` for each of its matches, or once if it has none.
   void with_matches(Batch<false> batch, const auto& use) const {
     std::array<Run, batch_rows> waiting;
-    std::array<std::uint8_t, batch_rows> places;
+    Places places;
     const std::size_t end = is_unique ? 0 : std::min(batch.count, batch_rows);
     for (std::size_t i = 0; i < end; ++i) waiting[i] = run_of(batch.sieve.found[i]), places[i] = batch.sieve.places[i];
     std::size_t next = 0;

@@ -101,6 +101,8 @@ struct Joined {
     }
   }
 
+  void prefetch(std::size_t row) const { before.prefetch(row); }
+
   [[nodiscard]] Joined slice(std::size_t first, std::size_t count) const { return {before.slice(first, count), index, left_key}; }
   [[nodiscard]] Joined standalone() const { return {before.standalone(), index, left_key}; }
   [[nodiscard]] std::size_t bytes() const { return before.bytes(); }

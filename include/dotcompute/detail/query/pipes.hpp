@@ -7,7 +7,7 @@
 //   count(row)                 How often that would be.
 //   sift(batch)                The rows that pass the steps up to the first that can expand them; see batches.hpp.
 //   first_index()              The index of that step.
-//   prefetch(row)              Of a pipe that keeps its rows.
+//   prefetch(row)              Of the source's columns.
 //   slice(first, count)        The same steps on part of the source.
 //   standalone(), bytes()      The same with each column made `standalone`, and the room that those take on a device.
 #pragma once

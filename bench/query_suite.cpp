@@ -60,7 +60,8 @@ JobInput input_for(const Case& shape, std::size_t rows) {
   return input;
 }
 
-std::vector<Solver> peers_of(const dc::Device& device, Job job, const JobInput& input, [[maybe_unused]] Report& report) {
+std::vector<Solver> peers_of(const dc::Device& device, Job job, const JobInput& input,
+                             [[maybe_unused]] Report& report) {
   if (is_cuda(device)) {
 #ifdef BENCH_HAS_CUDA
     return cuda_solvers(cuda_number(device), job, input);

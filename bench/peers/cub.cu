@@ -83,7 +83,8 @@ struct Work {
     if (bytes > room.size()) room.resize(bytes);
     check(call(room.raw(), bytes));
   }
-#define CUB(function, ...) with_room([&](void* at, std::size_t& bytes) { return cub::function(at, bytes, __VA_ARGS__); })
+#define CUB(function, ...) \
+  with_room([&](void* at, std::size_t& bytes) { return cub::function(at, bytes, __VA_ARGS__); })
 
   void sum() { CUB(DeviceReduce::Sum, values.raw(), total.raw(), count); }
   void scan() { CUB(DeviceScan::InclusiveSum, keys.raw(), a.raw(), count); }
@@ -135,7 +136,8 @@ std::vector<Solver> cuda_solvers(int device, Job job, const JobInput& input) {
   check(cudaSetDevice(device));
   const auto work = std::make_shared<Work>(device, input);
   const auto solver = [&](const char* name, void (Work::*run)(), Answer (Work::*answer)() const) {
-    return Solver{name, [=] { (*work.*run)(), check(cudaStreamSynchronize(nullptr)); }, [=] { return (*work.*answer)(); }};
+    return Solver{name, [=] { (*work.*run)(), check(cudaStreamSynchronize(nullptr)); },
+                  [=] { return (*work.*answer)(); }};
   };
   switch (job) {
     case Job::sum: return {solver("cub", &Work::sum, &Work::one_total)};

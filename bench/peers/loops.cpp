@@ -43,7 +43,8 @@ void join(const JobInput& input, Answer& rows) {
   for (std::size_t i = 0; i < input.weights.size(); ++i) weights[input.right_keys[i]] = input.weights[i];
   rows = {0};
   for (std::size_t i = 0; i < input.keys.size(); ++i) {
-    if (const auto found = weights.find(input.keys[i]); found != weights.end()) rows[0] += input.values[i] * found->second;
+    if (const auto found = weights.find(input.keys[i]); found != weights.end())
+      rows[0] += input.values[i] * found->second;
   }
 }
 
@@ -70,7 +71,8 @@ std::vector<Solver> host_solvers(Job job, const JobInput& input) {
         std::ranges::partial_sort_copy(keys, rows, std::greater<>());
       })};
     case Job::filter_map_sum:
-      return {solver("loop", [&](Answer& rows) { rows = {total(input.values, [](Word v) { return v % 2 * v * v; })}; })};
+      return {
+          solver("loop", [&](Answer& rows) { rows = {total(input.values, [](Word v) { return v % 2 * v * v; })}; })};
     case Job::group: return {solver("loop", [&](Answer& rows) { group(input, rows); })};
     case Job::join: return {solver("loop", [&](Answer& rows) { join(input, rows); })};
   }

@@ -43,12 +43,15 @@ Solver our_solver(const dc::Device& device, Job job, const JobInput& input) {
     case Job::filter_map_sum:
       return solver([=] { return dc::from(device, values).where(is_odd).select([](Word v) { return v * v; }).sum(); });
     case Job::group:
-      return solver(
-          [=] { return dc::from(device, keys, values).group_by(column<0>).aggregate(dc::sum(column<1>)).to_buffers(); });
+      return solver([=] {
+        return dc::from(device, keys, values).group_by(column<0>).aggregate(dc::sum(column<1>)).to_buffers();
+      });
     case Job::join:
       return solver([=] {
         const auto weigh = [](Word, Word value, Word, Word weight) { return value * weight; };
-        return dc::from(device, keys, values).join(dc::from(device, right_keys, weights), column<0>, column<0>, weigh).sum();
+        return dc::from(device, keys, values)
+            .join(dc::from(device, right_keys, weights), column<0>, column<0>, weigh)
+            .sum();
       });
   }
   return {};

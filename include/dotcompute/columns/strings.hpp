@@ -76,7 +76,8 @@ class Strings {
   [[nodiscard]] std::string_view decode(const std::uint32_t* index, const char* bytes, std::size_t entry) const {
     if (parts_.layout == Layout::views) {
       const auto word = [&](std::size_t i) { return std::uint64_t{index[(4 * entry) + i]}; };
-      if (word(0) <= detail::Text::most_inside) return {reinterpret_cast<const char*>(index + (4 * entry) + 1), word(0)};
+      if (word(0) <= detail::Text::most_inside)
+        return {reinterpret_cast<const char*>(index + (4 * entry) + 1), word(0)};
       return {bytes + detail::Text{0, word(2) | (word(3) << 32U)}.position(), word(0)};
     }
     if (parts_.layout == Layout::offsets_32)

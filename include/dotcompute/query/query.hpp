@@ -226,8 +226,6 @@ class Query {
   template <class, class...>
   friend class Ordered;
 
-  
-
   /// `Step` takes this query's pipe to the next one's.
   template <class Step>
   struct Next {
@@ -259,7 +257,7 @@ class Query {
                             const RightKey& right_key) const {
     return step < IsSteady &&
            Steady > ({.name = name, .right = right.plan_}, [=](const Placement& placement, Pipe pipe) {
-             const auto rows = query::numbered(right.placement_, right.open());
+             const auto rows = query::right_side(right.placement_, right.open(), typename Right::Columns{});
              return query::join<Kind>(placement.device, std::move(pipe), rows, left_key, right_key);
            });
   }

@@ -24,7 +24,9 @@ void define(llvm::Function& function, const Body& body, const Target& target, ll
   function.setUWTableKind(llvm::UWTableKind::Default);
 
   function.addFnAttr("target-cpu", target.cpu);
-  function.addFnAttr("target-features", target.features);
+  // Scalar loads have more cache misses under way than the gathers that LLVM's vectoriser would make of them.
+  function.addFnAttr("target-features",
+                     target.features + std::string(body.lanes == 1 && target.has_gather ? ",+prefer-no-gather" : ""));
   function.addFnAttr("tune-cpu", "generic");
   function.addFnAttr("prefer-vector-width", "512");
   function.setSubprogram(debug_scope);

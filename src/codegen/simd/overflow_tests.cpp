@@ -18,7 +18,9 @@ BinaryOperator* tested_by(Value* left, CmpInst::Predicate predicate, Value* righ
   const auto sign_changed = [&](auto operation) {
     return m_c_Xor(m_CombineAnd(m_BinOp(result), operation), m_Deferred(x));
   };
-  const auto is_negative = [&](auto value) { return predicate == CmpInst::ICMP_SLT && match(right, m_Zero()) && match(left, value); };
+  const auto is_negative = [&](auto value) {
+    return predicate == CmpInst::ICMP_SLT && match(right, m_Zero()) && match(left, value);
+  };
   if (is_negative(m_c_And(sign_changed(m_c_Add(m_Value(x), m_Value(y))),
                           m_c_Xor(m_c_Add(m_Deferred(x), m_Deferred(y)), m_Deferred(y)))) ||
       is_negative(m_c_And(sign_changed(m_Sub(m_Value(x), m_Value(y))), m_c_Xor(m_Deferred(x), m_Deferred(y))))) {
@@ -26,11 +28,14 @@ BinaryOperator* tested_by(Value* left, CmpInst::Predicate predicate, Value* righ
   }
 
   const auto sign = [](auto value) { return m_AShr(value, m_SpecificInt(63)); };
-  if (predicate != CmpInst::ICMP_NE || !match(right, sign(m_CombineAnd(m_BinOp(result), m_Mul(m_Value(x), m_Value(y))))))
+  if (predicate != CmpInst::ICMP_NE ||
+      !match(right, sign(m_CombineAnd(m_BinOp(result), m_Mul(m_Value(x), m_Value(y))))))
     return nullptr;
   const auto unsigned_high = m_Trunc(m_LShr(m_c_Mul(m_ZExt(m_Specific(x)), m_ZExt(m_Specific(y))), m_SpecificInt(64)));
   const auto correction = [&](Value* a, Value* b) { return m_c_And(sign(m_Specific(a)), m_Specific(b)); };
-  const auto is_corrected = [&](Value* a, Value* b) { return match(left, m_Sub(m_Sub(unsigned_high, correction(a, b)), correction(b, a))); };
+  const auto is_corrected = [&](Value* a, Value* b) {
+    return match(left, m_Sub(m_Sub(unsigned_high, correction(a, b)), correction(b, a)));
+  };
   return (is_corrected(x, y) || is_corrected(y, x)) && result->getType()->isIntegerTy(64) ? result : nullptr;
 }
 
@@ -44,7 +49,8 @@ std::optional<Test> as_test(ICmpInst& compare) {
   for (const bool is_negated : {false, true}) {
     const CmpInst::Predicate predicate = is_negated ? compare.getInversePredicate() : compare.getPredicate();
     BinaryOperator* result = tested_by(compare.getOperand(0), predicate, compare.getOperand(1));
-    if (result == nullptr) result = tested_by(compare.getOperand(1), CmpInst::getSwappedPredicate(predicate), compare.getOperand(0));
+    if (result == nullptr)
+      result = tested_by(compare.getOperand(1), CmpInst::getSwappedPredicate(predicate), compare.getOperand(0));
     if (result != nullptr) return Test{&compare, result, is_negated};
   }
   return std::nullopt;

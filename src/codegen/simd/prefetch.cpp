@@ -50,7 +50,8 @@ void Emitter::prefetch_ahead(const Node& load, Value* start, std::int64_t bytes)
   if (!body_.whole_vectors || fn_.roots[load.access.root].space != ir::Space::Global) return;
   Value* growth = fn_.kind == ir::Kind::Grid ? drift(load.operands[0], 10) : nullptr;
   if (growth == nullptr && !body_.reads_on) return;
-  Value* ahead = v_.CreatePtrAdd(start, growth != nullptr ? v_.CreateMul(growth, v_.getInt64(load.access.scale)) : v_.getInt64(reading_ahead_bytes));
+  Value* ahead = v_.CreatePtrAdd(start, growth != nullptr ? v_.CreateMul(growth, v_.getInt64(load.access.scale))
+                                                          : v_.getInt64(reading_ahead_bytes));
   for (std::int64_t offset = 0; offset < bytes; offset += 64)
     prefetches_[load.access.root].push_back(v_.CreatePtrAdd(ahead, v_.getInt64(offset)));
 }

@@ -97,7 +97,8 @@ class Importer {
   /// Emits an access, given its place and index. `Access::offset` is that of the first byte.
   using Transfer = std::function<Parts(ir::Access, Node*)>;
   /// Emits `each(the pointer in a root, that root)` for the root that `p` is in, or `otherwise` if it is in none.
-  Parts in_each_root(const Pointer& p, const std::function<Parts(const Pointer&, std::uint32_t)>& each, const std::function<Parts()>& otherwise);
+  Parts in_each_root(const Pointer& p, const std::function<Parts(const Pointer&, std::uint32_t)>& each,
+                     const std::function<Parts()>& otherwise);
   Parts access(const llvm::Value* where, std::uint64_t bytes, std::uint64_t alignment, bool writes,
                const Transfer& transfer);
   Parts access_root(const Pointer& p, std::uint32_t root, std::uint64_t bytes, std::uint64_t alignment, bool writes,

@@ -13,7 +13,9 @@ using ir::Type;
 using llvm::AtomicOrdering;
 
 /// Only a CPU's scalar code will run it.
-bool moves_unaligned(const KernelSource& kernel) { return (kernel.flags & abi::cpu_only) != 0 && (kernel.flags & abi::serial) != 0; }
+bool moves_unaligned(const KernelSource& kernel) {
+  return (kernel.flags & abi::cpu_only) != 0 && (kernel.flags & abi::serial) != 0;
+}
 
 /// The scalars that hold a value in memory.
 Pieces in_memory(const Pieces& value, std::uint64_t alignment, const KernelSource& kernel) {
@@ -75,7 +77,8 @@ Parts Importer::in_each_root(const Pointer& p, const std::function<Parts(const P
                              const std::function<Parts()>& otherwise) {
   if (p.address == nullptr) return each(p, *p.targets.roots.begin());
   // An offset may be a little negative, so the root's number is found by rounding.
-  Node* number = p.root_number != nullptr ? p.root_number : b_.with(Op::LShr, b_.with(Op::Add, p.address, std::int64_t{1} << 47), 48);
+  Node* number = p.root_number != nullptr ? p.root_number
+                                          : b_.with(Op::LShr, b_.with(Op::Add, p.address, std::int64_t{1} << 47), 48);
   Node* dispatch = b_.construct(Op::Block);
   for (const Piece& piece : pieces(current_->getType())) {
     if (!llvm::isa<llvm::AtomicCmpXchgInst>(current_) || dispatch->results.empty())
@@ -101,7 +104,10 @@ Parts Importer::access(const llvm::Value* where, std::uint64_t bytes, std::uint6
            "follows a pointer that it read from memory, which the host made; store an index into a dc::Buffer instead");
   }
   return in_each_root(
-      p, [&](const Pointer& inside, std::uint32_t root) { return access_root(inside, root, bytes, alignment, writes, transfer); },
+      p,
+      [&](const Pointer& inside, std::uint32_t root) {
+        return access_root(inside, root, bytes, alignment, writes, transfer);
+      },
       [&] { return fail("access through a null or invalid pointer"), Parts{}; });
 }
 
@@ -112,7 +118,9 @@ Parts Importer::peek(const llvm::Value* where) {
     Node* index = sum(p, 1, p.constant);
     Node* fits = b_.apply(Op::ULt, {index, b_.with(Op::SMax, b_.with(Op::Sub, root_bytes(root), 15), 0)});
     Node* choice = b_.construct(Op::If, {b_.both(stays_near(p), fits)});
-    const auto word = [&](std::uint64_t offset) { return b_.emit({.op = Op::Load, .type = Type::I64, .access = {root, 1, offset, 1}}, {index}); };
+    const auto word = [&](std::uint64_t offset) {
+      return b_.emit({.op = Op::Load, .type = Type::I64, .access = {root, 1, offset, 1}}, {index});
+    };
     const Parts words{result_.add_result(choice, Type::I64), result_.add_result(choice, Type::I64)};
     b_.fill(choice, 0, [&] { b_.exit(choice, {word(0), word(8)}); });
     b_.fill(choice, 1, [&] { b_.exit(choice, {b_.i64(0), b_.i64(0)}); });

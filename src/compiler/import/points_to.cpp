@@ -124,7 +124,8 @@ Targets PointsTo::derive(const Value* pointer, const Instruction& user) {
   if (isa<PHINode, SelectInst>(pointer)) return merged_.lookup(pointer);
   if (isa<UndefValue>(pointer)) return {};
   if (const auto* table = dyn_cast<GlobalVariable>(pointer)) return {{table_root(*table, user)}};
-  if (isa<Constant>(pointer)) return {.roots = {}, .may_be_null = true, .is_address = !isa<ConstantPointerNull>(pointer)};
+  if (isa<Constant>(pointer))
+    return {.roots = {}, .may_be_null = true, .is_address = !isa<ConstantPointerNull>(pointer)};
   if (callee_name(*pointer) == "dc_group_memory") return {{group_root(cast<CallInst>(*pointer))}};
   if (isa<Argument>(pointer)) {
     return {{root_for(pointer, [&] {

@@ -52,8 +52,8 @@ class PointsTo {
   const KernelSource& kernel_;
   ir::Function& result_;
   llvm::DenseMap<const llvm::Value*, std::uint32_t> roots_;
-  llvm::DenseMap<const llvm::Value*, Targets> merged_;  ///< Of each phi.
-  Targets escaped_{.roots = {}, .may_be_null = true, .is_address = true};   ///< Of a pointer that is read from memory.
+  llvm::DenseMap<const llvm::Value*, Targets> merged_;                     ///< Of each phi.
+  Targets escaped_{.roots = {}, .may_be_null = true, .is_address = true};  ///< Of a pointer that is read from memory.
 };
 
 }  // namespace dc::compiler

@@ -15,6 +15,8 @@ namespace dc::query {
 
 /// About what a core's own cache holds.
 inline constexpr std::size_t near_bytes = std::size_t{1} << 20U;
+/// About its share of the cache behind that.
+inline constexpr std::size_t shared_cache_bytes = 8 * near_bytes;
 
 inline constexpr std::size_t batch_rows = 1024;
 
@@ -67,6 +69,10 @@ struct Batch {
   void each(const auto& visit) const {
     enumerate([&](std::size_t, Sifted row) { visit(row); });
   }
+  /// Of a list from `with_matches`.
+  void run(const auto& pipe, const auto& sink) const {
+    each([&](Sifted row) { pipe.run(Matched{row}, sink); });
+  }
   /// Sets what is `found` for each row.
   void note(const auto& find) const {
     enumerate([&](std::size_t i, Sifted row) { sieve.found[i] = find(row); });
@@ -104,7 +110,8 @@ struct Batch {
     std::array<std::uint64_t, batch_rows / 8> answers;
     const std::size_t words = (std::min(count, batch_rows) + 7) / 8;
     answers[(words - 1) % answers.size()] = 0;
-    enumerate([&](std::size_t i, Sifted row) { reinterpret_cast<std::uint8_t*>(answers.data())[i] = passes(row) ? 1 : 0; });
+    enumerate(
+        [&](std::size_t i, Sifted row) { reinterpret_cast<std::uint8_t*>(answers.data())[i] = passes(row) ? 1 : 0; });
     std::size_t kept = 0;
 #pragma GCC unroll 1
     for (std::size_t word = 0; word < words; ++word) {
@@ -146,17 +153,14 @@ std::size_t count_sifted(const Pipe& pipe, const auto& batch) {
   return count;
 }
 
-/// Runs the batch that starts at `first`.
-template <class Pipe>
-void run_batch(const Pipe& pipe, Sieve& sieve, std::size_t first, std::size_t end, const auto& sink) {
-  with_matches(pipe, pipe.sift(Batch<true>{sieve, first, end - first}),
-               [&](const auto& batch) { batch.each([&](Sifted row) { pipe.run(Matched{row}, sink); }); });
+/// Calls `use(batch)` with lists of what the batch that starts at `first` becomes.
+void with_batch(const auto& pipe, Sieve& sieve, std::size_t first, std::size_t end, const auto& use) {
+  with_matches(pipe, pipe.sift(Batch<true>{sieve, first, end - first}), use);
 }
 
-/// Runs some of the source's rows in order.
-template <class Pipe>
-void run_in_batches(const Pipe& pipe, std::size_t first, std::size_t end, const auto& sink) {
-  for (Sieve sieve; first < end; first += batch_rows) run_batch(pipe, sieve, first, end, sink);
+/// The same for some of the source's rows, in order.
+void each_batch(const auto& pipe, std::size_t first, std::size_t end, const auto& use) {
+  for (Sieve sieve; first < end; first += batch_rows) with_batch(pipe, sieve, first, end, use);
 }
 
 }  // namespace dc::query

@@ -181,9 +181,7 @@ Collected<Pipe> collect_on_threads(const Device& device, const Pipe& pipe, Windo
           sieve.places[i] = kept[note + i];
         });
         note += batch.count;
-        with_matches(pipe, batch, [&](const Batch<false>& matches) {
-          matches.each([&](Sifted row) { pipe.run(Matched{row}, output.sink(at, pen)); });
-        });
+        with_matches(pipe, batch, [&](const Batch<false>& matches) { matches.run(pipe, output.sink(at, pen)); });
       }
     });
   });

@@ -101,6 +101,17 @@ class DenseGroups {
         [&]<std::size_t... I> { (..., visit(I, std::integral_constant<Field, fields[I]>::value)); });
   }
 
+  /// A key's cell, and whether it has one.
+  [[nodiscard]] std::pair<std::size_t, bool> cell_of(const Packed<K>& key) const {
+    std::size_t cell = 0;
+    bool is_inside = true;
+    each_field([&](std::size_t i, Field field) {
+      is_inside &= field.of(key) - shape_.least[i] < shape_.size[i];
+      cell = (cell * shape_.size[i]) + (field.of(key) - shape_.least[i]);
+    });
+    return {cell, is_inside};
+  }
+
   /// Workers take `claim` rows from every `step`.
   template <class Pipe>
   [[nodiscard]] Buffer<Strays> add(const Device& device, const Pipe& pipe, std::size_t claim, std::size_t step) const {
@@ -110,23 +121,23 @@ class DenseGroups {
       Strays& own = strays[worker];
       own = {};
       const std::size_t start = worker * stride_;
+      const auto fetch = [&](const Packed<K>& key, const auto&) {
+        dc_prefetch(tallies_.data() + (start + cell_of(key).first));
+      };
       const auto take = [&](const Packed<K>& key, const auto& values) {
-        const auto number = [&](Field field) { return (key.words[field.word] >> field.shift) & field.mask; };
-        std::size_t cell = 0;
-        bool is_inside = true;
-        each_field([&](std::size_t i, Field field) {
-          is_inside &= number(field) - shape_.least[i] < shape_.size[i];
-          cell = (cell * shape_.size[i]) + (number(field) - shape_.least[i]);
-        });
-        if (is_inside) return tally_.merge(tallies_.data()[start + cell], lifted(tally_, values));
+        if (const auto [cell, is_inside] = cell_of(key); is_inside)
+          return tally_.merge(tallies_.data()[start + cell], lifted(tally_, values));
         ++own.rows;
         each_field([&](std::size_t i, Field field) {
-          own.least[i] = std::min(own.least[i], number(field));
-          own.most[i] = std::max(own.most[i], number(field));
+          own.least[i] = std::min(own.least[i], field.of(key));
+          own.most[i] = std::max(own.most[i], field.of(key));
         });
       };
       for (std::size_t first = 0; (first = atomic_add(claimed[0], step)) < pipe.rows();) {
-        run_in_batches(pipe, first, std::min(first + claim, pipe.rows()), take);
+        each_batch(pipe, first, std::min(first + claim, pipe.rows()), [&](const auto& batch) {
+          if (shape_.cells * sizeof(State) > shared_cache_bytes) batch.run(pipe, fetch);
+          batch.run(pipe, take);
+        });
         if (own.rows != 0 && claim == step) atomic_max(claimed[0], pipe.rows());
       }
     });

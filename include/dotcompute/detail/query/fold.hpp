@@ -39,7 +39,7 @@ auto fold_along(const Device& device, const Pipe& pipe, const Tally& tally, Tile
     State total = tally.blank();
     const auto add = [&](const State& state) { tally.merge(total, state); };
     if constexpr (OnThreads) {
-      run_in_batches(pipe, tiles.begin(tile), tiles.end(tile), add);
+      each_batch(pipe, tiles.begin(tile), tiles.end(tile), [&](const auto& batch) { batch.run(pipe, add); });
     } else {
       for (std::size_t row = tiles.begin(tile); row < tiles.end(tile); ++row) pipe.run(row, add);
     }

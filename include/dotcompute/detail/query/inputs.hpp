@@ -118,19 +118,25 @@ auto with_null_apart(const T& value) {
 }
 
 /// Each column that `has_nulls` takes two of `parts`: its values, and which of those are present.
-Table table_of(const std::vector<std::string>& names, const std::vector<bool>& has_nulls, const std::vector<AnyColumn>& parts);
+Table table_of(const std::vector<std::string>& names, const std::vector<bool>& has_nulls,
+               const std::vector<AnyColumn>& parts);
 
 template <class Pipe, class... T>
-Table to_table(const Placement& placement, const Pipe& pipe, const std::vector<std::string>& names, List<T...> /*columns*/) {
+Table to_table(const Placement& placement, const Pipe& pipe, const std::vector<std::string>& names,
+               List<T...> /*columns*/) {
   check_names(names.size(), sizeof...(T));
   const auto rows = [&] {
     if constexpr ((... || IsOptional<T>)) {
-      return collect(placement, select(pipe, [](const T&... values) { return std::tuple_cat(with_null_apart(values)...); }));
+      return collect(placement,
+                     select(pipe, [](const T&... values) { return std::tuple_cat(with_null_apart(values)...); }));
     } else {
       return collect(placement, pipe);
     }
   }();
-  return table_of(names, {IsOptional<T>...}, std::apply([](const auto&... columns) { return std::vector<AnyColumn>{AnyColumn(published(columns))...}; }, rows.columns));
+  return table_of(
+      names, {IsOptional<T>...},
+      std::apply([](const auto&... columns) { return std::vector<AnyColumn>{AnyColumn(published(columns))...}; },
+                 rows.columns));
 }
 
 }  // namespace dc::query

@@ -103,7 +103,9 @@ struct Joined {
 
   void prefetch(std::size_t row) const { before.prefetch(row); }
 
-  [[nodiscard]] Joined slice(std::size_t first, std::size_t count) const { return {before.slice(first, count), index, left_key}; }
+  [[nodiscard]] Joined slice(std::size_t first, std::size_t count) const {
+    return {before.slice(first, count), index, left_key};
+  }
   [[nodiscard]] Joined standalone() const { return {before.standalone(), index, left_key}; }
   [[nodiscard]] std::size_t bytes() const { return before.bytes(); }
 
@@ -146,10 +148,21 @@ struct Joined {
   }
 };
 
+/// The right side of a join, numbered. Columns of numbers become one of records, so that a match misses the cache once.
+template <class Pipe, class... T>
+auto right_side(const Placement& placement, const Pipe& pipe, List<T...> /*columns*/) {
+  constexpr std::size_t least_columns = Pipe::traits.keeps_rows() ? 3 : 2;
+  if constexpr (sizeof...(T) >= least_columns && !(... || HasText<T>)) {
+    return then(collect(placement, map(pipe, WholeRow{})), Spread{});
+  } else {
+    return numbered(placement, pipe);
+  }
+}
+
 /// `rows` keeps its rows.
 template <Join Kind, class Pipe, class Rows, class LeftKey, class RightKey>
-Joined<Kind, Pipe, Rows, LeftKey, RightKey> join(const Device& device, Pipe pipe, const Rows& rows, const LeftKey& left_key,
-                                                 const RightKey& right_key) {
+Joined<Kind, Pipe, Rows, LeftKey, RightKey> join(const Device& device, Pipe pipe, const Rows& rows,
+                                                 const LeftKey& left_key, const RightKey& right_key) {
   auto index = index_of(device, rows, PackedKey<RightKey>{right_key}, pipe.rows());
   if constexpr (Kind == Join::inner || Kind == Join::left) index.find_runs(device);
   return {std::move(pipe), std::move(index), left_key};

@@ -118,6 +118,8 @@ struct Field {
   std::size_t shift = 0;
   std::uint64_t mask = 0;
   bool is_float = false;
+
+  [[nodiscard]] std::uint64_t of(const auto& key) const { return (key.words[word] >> shift) & mask; }
 };
 
 template <class Whole>

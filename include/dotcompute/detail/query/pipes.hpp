@@ -24,15 +24,16 @@ namespace dc::query {
 
 /// What is known of a pipe or a step when it compiles.
 struct Traits {
-  bool drops = false;    ///< A row may become none.
-  bool expands = false;  ///< A row may become several.
-  bool chases = false;   ///< It follows strings or tables, which vectors do no faster than scalars.
+  bool drops = false;            ///< A row may become none.
+  bool expands = false;          ///< A row may become several.
+  bool chases = false;           ///< It follows strings or tables, which vectors do no faster than scalars.
   bool changes_matches = false;  ///< A step after the first that expands rows drops or expands them.
 
   [[nodiscard]] constexpr bool keeps_rows() const { return !drops && !expands; }
   /// Of these steps and then those.
   constexpr Traits operator|(Traits other) const {
-    return {drops || other.drops, expands || other.expands, chases || other.chases, changes_matches || (expands && !other.keeps_rows())};
+    return {drops || other.drops, expands || other.expands, chases || other.chases,
+            changes_matches || (expands && !other.keeps_rows())};
   }
 };
 

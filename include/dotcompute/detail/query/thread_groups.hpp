@@ -140,7 +140,7 @@ class ThreadGroups {
 
  private:
   static constexpr bool has_one_word = std::is_same_v<Packed, Key<1>>;
-  
+
   enum Counter : std::uint8_t { claimed, stopped };
 
   ThreadGroups(const TableShape& shape, const Tally& tally)
@@ -264,10 +264,12 @@ class ThreadGroups {
           --known;
         } else {
           store(arrivals.data()[queued++ % batch_rows], {key, values, hashed});
- if constexpr (Pipe::traits.expands) { if (queued == batch_rows) flush(); }
+          if constexpr (Pipe::traits.expands) {
+            if (queued == batch_rows) flush();
+          }
         }
       };
-      run_batch(pipe, sieve, worker.row, worker.end, take);
+      with_batch(pipe, sieve, worker.row, worker.end, [&](const auto& batch) { batch.run(pipe, take); });
       flush();
       if (!has_room) return worker.added = added, false;
     }

@@ -17,14 +17,16 @@ from queries import WORKLOADS, Query
 
 SLOW_SECONDS = 1
 
+Kind = type[pl.DataType] | None  # What a column is compared as, or None if only closely.
 
-def fingerprint(frame: pl.DataFrame, are_exact: list[bool], is_ordered: bool) -> tuple[int, list[float]]:
+
+def fingerprint(frame: pl.DataFrame, kinds: list[Kind], is_ordered: bool) -> tuple[int, list[float]]:
     """A hash of the exact columns of all rows, and for each other column a total weighted by its rows' hashes."""
     hashes = (pl.int_range(frame.height, eager=True) * is_ordered).hash()
     inexact = []
-    for column, is_exact in zip(frame, are_exact, strict=True):
-        if is_exact:
-            hashes = (hashes ^ column.cast(pl.Int64 if column.dtype.is_integer() else pl.String).hash()).hash()
+    for column, kind in zip(frame, kinds, strict=True):
+        if kind is not None:
+            hashes = (hashes ^ column.cast(kind).hash()).hash()
         else:
             inexact.append(column)
     weights = hashes % 1000 + 1
@@ -35,9 +37,15 @@ def fingerprint(frame: pl.DataFrame, are_exact: list[bool], is_ordered: bool) ->
 def check(name: str, peer: str, ours: pl.DataFrame, theirs: pl.DataFrame) -> None:
     """Decimals must equal DuckDB's to the last digit. Polars rounds their products."""
     is_tpch = name.startswith("tpch")
-    exact = [not kind.is_float() and (peer == "duckdb" or not kind.is_decimal()) for kind in ours.dtypes]
-    our_hash, our_totals = fingerprint(ours, exact, is_tpch)
-    their_hash, their_totals = fingerprint(theirs, exact, is_tpch)
+
+    def kind_for(dtype: pl.DataType) -> Kind:
+        if dtype.is_float() or (dtype.is_decimal() and peer == "polars"):
+            return None
+        return pl.Int64 if dtype.is_integer() else pl.String
+
+    kinds = [kind_for(dtype) for dtype in ours.dtypes]
+    our_hash, our_totals = fingerprint(ours, kinds, is_tpch)
+    their_hash, their_totals = fingerprint(theirs, kinds, is_tpch)
     tolerance = 1e-5 if is_tpch and peer == "polars" else 1e-9
     close = (math.isclose(a, b, rel_tol=tolerance) for a, b in zip(our_totals, their_totals, strict=True))
     if our_hash != their_hash or not all(close):

@@ -19,7 +19,7 @@ constexpr std::size_t most_capacity = std::size_t{1} << 31U;
 constexpr std::size_t most_sparseness = 16;
 
 /// A collision costs a mispredicted branch, so slots are spared only once they leave the cache.
-std::size_t slots_for(std::size_t capacity) { return capacity * (capacity <= 16384 ? 8 : capacity <= 262144 ? 4 : 2); }
+std::size_t slots_for(std::size_t capacity) { return capacity * (capacity <= 4096 ? 8 : capacity <= 262144 ? 4 : 2); }
 
 }  // namespace
 
@@ -27,7 +27,8 @@ std::size_t workers_for(const Device& device, std::size_t rows) {
   return std::clamp<std::size_t>(rows / rows_for_a_worker, 1, device.info().compute_units);
 }
 
-std::optional<DenseShape> DenseShape::widened(std::span<const Strays> strays, std::size_t fields, std::size_t most_cells) const {
+std::optional<DenseShape> DenseShape::widened(std::span<const Strays> strays, std::size_t fields,
+                                              std::size_t most_cells) const {
   DenseShape wider{.size = {1, 1, 1}, .cells = 1};
   for (std::size_t i = 0; i < fields; ++i) {
     std::uint64_t low = cells != 0 ? least[i] : UINT64_MAX;
@@ -77,7 +78,9 @@ TableShape TableShape::next(std::span<const Worker> stopped, std::size_t claimed
     if (capacity == most_capacity)
       throw Error(ErrorKind::limit,
                   fmt::format("a grouping can have at most {} groups for each thread", most_capacity));
-    shape.capacity = std::min(projected(capacity, 2, 8), most_capacity);
+    // A small table costs little to move, and one that is too large spreads its slots over the cache.
+    const bool keys_repeat = capacity <= 65536 && done > capacity * workers * 5 / 4;
+    shape.capacity = std::min(projected(capacity, 2, keys_repeat ? 2 : 8), most_capacity);
     shape.tagging = Tagging::for_numbers_to(shape.capacity);
   }
   const bool is_direct = has_one_word && most - least < most_sparseness * shape.capacity;

@@ -96,6 +96,19 @@ TEST_P(Conformance, APointerToOneOfSeveralRoots) {
               ElementsAre(1, 2, 40, 50, 604, 705));
 }
 
+TEST_P(Conformance, APointerThatMovesBetweenBuffersInALoop) {
+  const Buffer a(std::vector{1, 2, 3, 4});
+  const Buffer b = Buffer(std::vector{0, 50, 60, 70}).slice(1, 3);
+  const auto walk = [=](int turns) {
+    const int* at = nullptr;
+    for (int turn = 0; turn < turns; ++turn) at = at == nullptr ? a.data() + 1 : *at == 3 ? b.data() : at + 1;
+    return at == nullptr ? -1 : *at + (at == b.data() + 1 ? 1000 : 0);
+  };
+  EXPECT_THAT(map(std::vector{0, 1, 2, 3, 4, 5}, walk), ElementsAre(-1, 2, 3, 50, 1060, 70));
+  DC_SKIP_IF(is_host_code(), "checks on pointers");
+  EXPECT_THROW(map(std::vector{6}, walk), Error);
+}
+
 TEST_P(Conformance, VariantsOptionalsAndComplexNumbers) {
   using Value = std::variant<std::int8_t, std::complex<float>, std::optional<int>>;
   const std::vector<Value> values{std::int8_t{-3}, std::complex<float>(1, 2), std::optional<int>(), std::optional(9)};

@@ -45,11 +45,15 @@ auto integer_ops(std::pair<T, T> operands) {
   const auto u = static_cast<U>(a);
   const bool divides = b != 0 && (a != std::numeric_limits<T>::min() || b != static_cast<T>(-1));
   const unsigned count = static_cast<U>(b) % (8 * sizeof(T));
+  std::array<T, 3> wrapped{};
+  const std::array overflows{__builtin_add_overflow(a, b, &wrapped[0]), __builtin_sub_overflow(a, b, &wrapped[1]),
+                             __builtin_mul_overflow(a, b, &wrapped[2])};
   const auto wide = [](auto... each) { return std::array{static_cast<std::uint64_t>(each)...}; };
   return wide(static_cast<U>(std::uint64_t{u} * static_cast<U>(b)), divides ? a / b : 0, divides ? a % b : 0, a / 7,
               a % 10, a >> count, static_cast<U>(std::uint64_t{u} << count), std::min(a, b), std::max(a, b), a < b,
               ~a & b, std::popcount(u), std::countl_zero(u), std::countr_zero(u), std::rotl(u, static_cast<int>(count)),
-              std::bit_floor(u), bits(static_cast<float>(a)));
+              std::bit_floor(u), bits(static_cast<float>(a)), overflows[0], overflows[1], overflows[2], wrapped[0],
+              wrapped[1], wrapped[2], (__uint128_t{u} * static_cast<U>(b)) >> 64U);
 }
 
 TEST_P(Conformance, IntegersOfEachWidth) {

@@ -12,9 +12,11 @@ RUN_ON_DEVICES(Columns);
 /// Of lengths on both sides of what is stored in place, with long shared starts, zeros and high bytes.
 std::vector<std::string> words(Random& random, std::size_t count) {
   const I64 distinct = random.one_of<I64>({2, 50, 100'000});
+  const auto longest = random.one_of<std::size_t>({14, 70});
   return random.values(count, [&] {
     const I64 n = random.below(distinct);
-    const std::array<std::string, 4> starts{"", std::string(3, '\0'), "\xc3\xa9l\xc3\xa9phant", std::string(60, 'x')};
+    const std::array<std::string, 4> starts{"", std::string(3, '\0'), "\xc3\xa9l\xc3\xa9phant",
+                                            std::string(longest, 'x')};
     return n == 0 ? std::string() : starts[n % 4] + std::to_string(n / 4);
   });
 }
@@ -52,6 +54,29 @@ TEST_P(Columns, StringsGroupSortAndJoin) {
   });
 }
 
+TEST_P(Columns, AShortKeyIsNotChangedByTheBytesAfterIt) {
+  std::vector<std::string> texts;
+  for (const char letter : {'\0', 'a', '\0', 'a'}) {
+    for (std::size_t size = 15; size != 0; --size) texts.emplace_back(size, letter);
+  }
+  const auto keys = dc::from(device(), texts);
+  const auto twice = [](const auto& query) {
+    return query.group_by(column<0>).aggregate(dc::count()).where([](Text, I64 n) { return n == 2; }).count();
+  };
+  EXPECT_EQ(twice(keys), 30);
+  EXPECT_EQ(twice(dc::from(device(), keys.to_buffer())), 30);
+}
+
+TEST_P(Columns, AStringSortsBeforeItselfWithZerosAfterIt) {
+  using Maybe = std::optional<Text>;
+  const dc::Strings texts{Text("a\0", 2), "null", "a", "", "a", Text("\0", 1), "\xff"};
+  const auto rows =
+      dc::iota(device(), texts.size()).select([=](I64 n) { return std::tuple(n == 1 ? Maybe() : texts[n], n); });
+  EXPECT_THAT(rows.order_by(column<0>).then_by_descending(column<1>).select(column<1>).to_vector(),
+              ElementsAre(3, 5, 4, 2, 0, 6, 1));
+  EXPECT_THAT(rows.order_by_descending(column<0>).select(column<1>).to_vector(), ElementsAre(6, 0, 2, 4, 5, 3, 1));
+}
+
 TEST_P(Columns, NullsAreSkippedSortLastAndMatchNothing) {
   using Maybe = std::optional<int>;
   constexpr std::nullopt_t null = std::nullopt;
@@ -65,6 +90,41 @@ TEST_P(Columns, NullsAreSkippedSortLastAndMatchNothing) {
                           std::tuple(Maybe(), 12, Maybe(7), 2, 2)));
   EXPECT_EQ(rows.join(rows, column<0>, column<0>, column<0>).count(), 5);
   EXPECT_EQ(rows.select(column<1>).mean(), 16.0 / 3);
+}
+
+TEST_P(Columns, ALeftJoinsNullsReachATable) {
+  const auto right = dc::iota(device(), 11).where([](I64 n) { return n % 3 == 1; }).select([](I64 n) {
+    return std::tuple(n, n * 0.5, n > 5);
+  });
+  const auto padded = [](I64 n, auto found) {
+    return std::tuple(found ? std::optional(get<1>(*found)) : std::nullopt, n,
+                      found ? std::optional<Text>(get<2>(*found) ? "far from the start" : "near") : std::nullopt);
+  };
+  const dc::Table table = dc::iota(device(), 11)
+                              .left_join(right, column<0>, column<0>, padded)
+                              .order_by(column<1>)
+                              .to_table({"half", "n", "where"});
+  EXPECT_EQ(table["half"].null_count(), 7);
+  EXPECT_EQ(to_string(table.slice(3, 2)), "half  n  where\nnull  3  null\n   2  4  near\n");
+  EXPECT_EQ(to_string(table.slice(9, 2)), "half   n  where\nnull   9  null\n   5  10  far from the start\n");
+}
+
+TEST_P(Columns, ADecimalThatOverflowsIsAFault) {
+  using Whole = dc::Decimal<0>;
+  const auto total = [&](I64 a, I64 b) {
+    return dc::from(device(), std::vector{a}, std::vector{b})
+        .group_by(column<0>)
+        .aggregate(dc::sum([](I64 x, I64 y) { return (100 - Whole(x)) * (Whole(y) + 100); }))
+        .select(column<1>)
+        .to_vector()[0]
+        .units;
+  };
+  EXPECT_EQ(total(100 - INT64_MAX, -99), INT64_MAX);
+  EXPECT_EQ(total(101, INT64_MAX - 100), -INT64_MAX);
+  EXPECT_EQ(total(100 + (I64{1} << 32), (I64{1} << 31) - 100), INT64_MIN);
+  for (const auto& [a, b] :
+       {std::pair<I64, I64>{99 - INT64_MAX, -99}, {101, INT64_MAX - 99}, {100 - (I64{1} << 32), (I64{1} << 31) - 100}})
+    EXPECT_THAT(error_of(dc::ErrorKind::fault, [&] { total(a, b); }), HasSubstr("does not fit"));
 }
 
 TEST_P(Columns, ATableOfDatesAndDecimalsGivesATable) {

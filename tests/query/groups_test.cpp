@@ -88,4 +88,12 @@ TEST_P(Groups, OneGiantGroupAndOneThatOverflows) {
   EXPECT_THAT(error_of(dc::ErrorKind::fault, [&] { (void)sums(50'000, I64{1} << 50); }), HasSubstr("does not fit"));
 }
 
+TEST_P(Groups, DenseKeysWithMoreTalliesThanTheCacheHolds) {
+  if (device().id() != "cpu") GTEST_SKIP() << "only the CPU has dense tallies";
+  constexpr I64 keys = 1'000'003;
+  const auto groups =
+      dc::iota(device(), 6 * keys).group_by([](I64 n) { return n * 7919 % keys; }).aggregate(dc::count());
+  EXPECT_EQ(groups.where([](I64, I64 rows) { return rows == 6; }).count(), keys);
+}
+
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -83,7 +84,8 @@ class Strings {
     if (parts_.layout == Layout::offsets_32)
       return {bytes + (index[entry] - static_cast<std::uint32_t>(parts_.origin)), index[entry + 1] - index[entry]};
     const auto* offsets = reinterpret_cast<const std::uint64_t*>(index);
-    return {bytes + (offsets[entry] - parts_.origin), offsets[entry + 1] - offsets[entry]};
+    // No buffer is as long as this limit, which spares a test that the sum does not wrap.
+    return {bytes + std::min(offsets[entry] - parts_.origin, abi::max_root_bytes), offsets[entry + 1] - offsets[entry]};
   }
 
   Parts parts_;

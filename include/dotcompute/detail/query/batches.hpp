@@ -83,9 +83,8 @@ struct Batch {
     return {sieve, first, count};
   }
 
-  /// Keeps the rows for which `find` gives something, and notes that.
-  [[nodiscard]] Batch<false> keep_found(const auto& find) const {
-    note(find);
+  /// Keeps the rows for which something was found.
+  [[nodiscard]] Batch<false> keep_found() const {
     return keep<true>([](Sifted row) { return row.found != 0; });
   }
 

@@ -48,6 +48,7 @@ template <class Rows, class KeyOf, std::uint64_t Flags = 0>
 struct Index {
   using Packed = Result<KeyOf, typename Rows::Columns>;
   static constexpr bool may_be_dense = std::is_same_v<Packed, Key<1>>;
+  static constexpr bool has_text = HasText<Packed>;
 
   Rows rows;
   KeyOf key_of;
@@ -57,6 +58,7 @@ struct Index {
   std::uint64_t least = 0;
   Buffer<std::uint32_t> filter{};  ///< For keys that are close but not dense, a bit for each distance.
   Tagging tagging{};
+  Buffer<Cell<Packed>> words{};  ///< Of each row's key, if that has strings, which are slow to pack.
   bool is_unique = true;
   RowOrder order{};    ///< Where keys repeat, the rows key by key.
   Buffer<Run> runs{};  ///< Then also, for the row that stands for each key, its part of `order`.
@@ -70,7 +72,7 @@ struct Index {
     for (std::size_t slot = hashed;; ++slot) {
       const std::uint32_t held = slots[slot & (slots.size() - 1)];
       if (held == 0) return 0;
-      if (stands_for(held, key, hashed)) return held & tagging.number_mask;
+      if (is_tagged(held, hashed) && has_key(row_in(held), key)) return held & tagging.number_mask;
     }
   }
 
@@ -86,15 +88,21 @@ struct Index {
       const std::uint64_t hashed = hash(key);
       const std::uint32_t first = slots[hashed & (slots.size() - 1)];
       const std::uint32_t next = slots[(hashed + 1) & (slots.size() - 1)];
-      const bool is_first = first == 0 || (first & ~tagging.number_mask) == tagging.tag(hashed);
+      const bool is_first = first == 0 || is_tagged(first, hashed);
       return (is_first ? first : next) & tagging.number_mask;
     });
   }
+  /// A guess packs the key once more, which for strings costs more than a lookup in the cache.
+  [[nodiscard]] bool repays_a_guess() const { return !has_text || slots.size() * sizeof(std::uint32_t) > near_bytes; }
   /// Whether a guess is always right.
   [[nodiscard]] bool finds_at_once() const { return may_be_dense && is_dense; }
 
   void prefetch_rows(const auto& batch) const {
-    if (row_bytes > near_bytes) batch.each([&](Sifted row) { rows.prefetch(std::max(row.found, 1U) - 1); });
+    if (row_bytes <= near_bytes) return;
+    batch.each([&](Sifted row) {
+      rows.prefetch(std::max(row.found, 1U) - 1);
+      if constexpr (has_text) prefetch_element(words, std::max(row.found, 1U) - 1);
+    });
   }
 
   [[nodiscard]] Run run_of(std::uint32_t found) const {
@@ -140,6 +148,7 @@ struct Index {
     }
     if (!is_dense) tagging = Tagging::for_numbers_to(count);
     slots = Buffer<std::uint32_t>(size);
+    if constexpr (has_text) words = detail::unfilled<Cell<Packed>>(count);
     const Buffer<std::uint32_t> repeats(1);
     const std::size_t ahead = has_threads(device) && !is_dense ? 16 : 0;
     each_row(device, [=, *this](std::size_t row) {
@@ -180,14 +189,23 @@ struct Index {
     return std::min<std::size_t>(key.words[0] - least, (32 * filter.size()) - 1);
   }
 
-  [[nodiscard]] bool stands_for(std::uint32_t held, const Packed& key, std::uint64_t hashed) const {
-    return (held & ~tagging.number_mask) == tagging.tag(hashed) && key_at((held & tagging.number_mask) - 1) == key;
+  [[nodiscard]] bool is_tagged(std::uint32_t held, std::uint64_t hashed) const {
+    return (held & ~tagging.number_mask) == tagging.tag(hashed);
+  }
+  [[nodiscard]] std::size_t row_in(std::uint32_t held) const { return (held & tagging.number_mask) - 1; }
+
+  [[nodiscard]] bool has_key(std::size_t row, const Packed& key) const {
+    if constexpr (has_text) {
+      if (!key.has_long()) return words[row] == Cell<Packed>{key.words};
+    }
+    return key_at(row) == key;
   }
 
   /// False if the key is known to be there already.
   [[nodiscard]] bool insert(std::size_t row) const {
     const Packed key = key_at(row);
     const auto number = static_cast<std::uint32_t>(row + 1);
+    if constexpr (has_text) words[row] = {key.words};
     if (may_be_dense && is_dense) return atomic_store(slots[dense_slot(key)], number), true;
     if (may_be_dense && !filter.empty()) atomic_or(filter[filter_bit(key) / 32], 1U << (filter_bit(key) % 32));
     const std::uint64_t hashed = hash(key);
@@ -196,7 +214,7 @@ struct Index {
       std::uint32_t held = atomic_load(place);
       if (held == 0) held = atomic_compare_exchange(place, 0, tagging.tag(hashed) | number);
       if (held == 0) return true;
-      if (stands_for(held, key, hashed)) return false;
+      if (is_tagged(held, hashed) && key_at(row_in(held)) == key) return false;
     }
   }
 

@@ -75,16 +75,23 @@ struct Joined {
       return batch;
     } else if constexpr (needs_match) {
       Batch<false> likely{batch.sieve, batch.first, 0};
-      index.with_guess([&](const auto& look) { likely.count = batch.keep_found(for_rows(look)).count; });
-      if (index.finds_at_once()) return likely;
-      index.prefetch_rows(likely);
-      return likely.keep_found(for_rows([&](const auto& key) { return index.find(key); }));
+      if (index.repays_a_guess()) {
+        index.with_guess([&](const auto& look) { batch.note(for_rows(look)); });
+        likely.count = batch.keep_found().count;
+        if (index.finds_at_once()) return likely;
+        index.prefetch_rows(likely);
+      } else {
+        likely.count = batch.listed().count;
+      }
+      likely.note(for_rows([&](const auto& key) { return index.find(key); }));
+      return likely.keep_found();
     } else {
-      index.with_guess([&](const auto& look) { batch.note(for_rows(look)); });
+      const bool guesses = index.repays_a_guess();
+      if (guesses) index.with_guess([&](const auto& look) { batch.note(for_rows(look)); });
       if (!index.finds_at_once()) {
-        index.prefetch_rows(batch);
+        if (guesses) index.prefetch_rows(batch);
         const auto find = for_rows([&](const auto& key) { return index.find(key); });
-        batch.note([&](Sifted row) { return row.found != 0 ? find(row) : 0; });
+        batch.note([&](Sifted row) { return !guesses || row.found != 0 ? find(row) : 0; });
       }
       if constexpr (Kind == Join::anti) {
         return batch.keep([](Sifted row) { return row.found == 0; });

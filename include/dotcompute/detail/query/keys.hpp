@@ -40,9 +40,12 @@ inline bool same_long_text(std::string_view a, std::string_view b) {
 template <std::size_t Words, std::size_t Texts = 0>
 struct Key {
   std::array<std::uint64_t, Words> words{};
-  std::array<std::string_view, Texts> texts{};
+  std::array<std::string_view, Texts> texts{};  ///< A short one is here only once the key has been stored and thawed.
 
   [[nodiscard]] bool is_long(std::size_t text) const { return detail::Text{words[2 * text], 0}.is_long(); }
+  [[nodiscard]] bool has_long() const {
+    return with_indices<Texts>([&]<std::size_t... I> { return (... || is_long(I)); });
+  }
 };
 template <std::size_t Words>
 struct Key<Words, 0> {
@@ -162,10 +165,10 @@ class Packing {
   template <Place At, Direction Way, class K>
   static void put(Packed& packed, const K& key) {
     if constexpr (IsText<K>) {
-      const detail::Text text = key.size() <= detail::Text::most_inside ? detail::Text::of_short(key) : digest(key);
+      const bool is_long = key.size() > detail::Text::most_inside;
+      const detail::Text text = is_long ? digest(packed.texts[At.text] = key) : detail::Text::of_short(key);
       packed.words[2 * At.text] = text.head;
       packed.words[(2 * At.text) + 1] = text.tail;
-      packed.texts[At.text] = key;
     } else if constexpr (IsNumber<K>) {
       packed.words[field<At, K>.word] |= std::uint64_t{Ordinal<K>::template of_key<Way>(key)} << field<At, K>.shift;
     } else if constexpr (IsOptional<K>) {

@@ -56,7 +56,7 @@ int compare_keys(const K& a, const K& b) {
   }
 }
 
-/// For keys of no fixed size. Each pass merges runs in pairs, and each item finds by bisection where its part starts.
+/// For keys with long strings. Each pass merges runs in pairs, and each item finds by bisection where its part starts.
 template <class KeyAt>
 RowOrder order_by_merging(const Device& device, std::size_t rows, const KeyAt& key_at) {
   const Tiles tiles = Tiles::on(device, rows, 8);
@@ -87,25 +87,85 @@ RowOrder order_by_merging(const Device& device, std::size_t rows, const KeyAt& k
   return from;
 }
 
+/// A word that never falls as keys rise.
+template <Direction Way = Direction::ascending, class K>
+std::uint64_t leading_word(const K& key) {
+  if constexpr (Packing<K>::texts == 0) {
+    return Packing<Directed<K, Way>>::pack({key}).words[0];
+  } else if constexpr (IsText<K>) {
+    std::uint64_t word = 0;
+    for (std::size_t i = 0; i < std::min<std::size_t>(key.size(), 8); ++i)
+      word |= std::uint64_t{static_cast<unsigned char>(key[i])} << (56 - (8 * i));
+    return Way == Direction::ascending ? word : ~word;
+  } else if constexpr (IsOptional<K>) {
+    return key ? leading_word<Way>(*key) : UINT64_MAX;
+  } else if constexpr (IsDirected<K>) {
+    return leading_word<K::way>(key.key);
+  } else {
+    return leading_word<Way>(std::get<0>(key));
+  }
+}
+
+/// Calls `visit(word)` for words that sort as the key does. A string takes `text_words`, and then one for its size.
+/// Returns the size of the longest string.
+template <Direction Way = Direction::ascending, class K>
+std::size_t spell(const K& key, std::size_t text_words, const auto& visit) {
+  if constexpr (IsText<K>) {
+    for (std::size_t word = 0; word < text_words; ++word)
+      visit(leading_word<Way>(key.substr(std::min(8 * word, key.size()))));
+    visit(Ordinal<std::size_t>::of<Way>(key.size()));
+    return key.size();
+  } else if constexpr (IsNumber<K>) {
+    visit(Ordinal<K>::template of_key<Way>(key));
+    return 0;
+  } else if constexpr (IsOptional<K>) {
+    visit(key ? 0 : 1);
+    return spell<Way>(key.value_or(typename K::value_type()), text_words, visit);
+  } else if constexpr (IsDirected<K>) {
+    return spell<K::way>(key.key, text_words, visit);
+  } else {
+    return std::apply(
+        [&](const auto&... parts) { return std::max({std::size_t{0}, spell<Way>(parts, text_words, visit)...}); }, key);
+  }
+}
+
+/// For keys of `width` words, which `spell_row(row, visit)` gives.
+RowOrder order_of_spelled(const Device& device, std::size_t rows, std::size_t width, const auto& spell_row) {
+  const auto words = detail::unfilled<std::uint64_t>(width * rows);
+  const Tiles tiles = Tiles::on(device, rows, 1);
+  for_tiles(device, tiles.count(), [=](std::size_t tile) {
+    for (std::size_t row = tiles.begin(tile); row < tiles.end(tile); ++row) {
+      std::size_t at = row;
+      spell_row(row, [&](std::uint64_t word) { words[std::exchange(at, at + rows)] = word; });
+    }
+  });
+  return order_of_words(device, words, rows);
+}
+
 /// `rows` keeps its rows.
 template <class Rows, class KeyOf>
 RowOrder order_of(const Device& device, const Rows& rows, const KeyOf& key_of) {
-  using Keys = Packing<Result<KeyOf, typename Rows::Columns>>;
+  constexpr std::size_t most_text_words = 8;
+  using K = Result<KeyOf, typename Rows::Columns>;
+  using Keys = Packing<K>;
   const std::size_t count = rows.rows();
   check_numbering(count, "a sort");
   const auto key_at = [=](std::size_t row) { return value_at(rows, row, key_of); };
   if constexpr (Keys::texts != 0) {
-    return order_by_merging(device, count, key_at);
+    const auto longest_text =
+        map(rows, [=](const auto&... columns) { return spell(K(key_of(columns...)), 0, [](std::uint64_t) {}); });
+    const std::size_t text_words =
+        divide_up(std::get<0>(fold({device}, longest_text, tallier(Max<std::size_t>{})).results), 8);
+    if (text_words > most_text_words) return order_by_merging(device, count, key_at);
+    std::size_t width = 0;
+    spell(K(), text_words, [&](std::uint64_t) { ++width; });
+    return order_of_spelled(device, count, width,
+                            [=](std::size_t row, const auto& visit) { spell(key_at(row), text_words, visit); });
   } else {
-    const auto words = detail::unfilled<std::uint64_t>(Keys::words * count);
-    const Tiles tiles = Tiles::on(device, count, 1);
-    for_tiles(device, tiles.count(), [=](std::size_t tile) {
-      for (std::size_t row = tiles.begin(tile); row < tiles.end(tile); ++row) {
-        const auto key = Keys::pack(key_at(row));
-        with_indices<Keys::words>([&]<std::size_t... I> { (..., (words[(I * count) + row] = key.words[I])); });
-      }
+    return order_of_spelled(device, count, Keys::words, [=](std::size_t row, const auto& visit) {
+      const auto key = Keys::pack(key_at(row));
+      with_indices<Keys::words>([&]<std::size_t... I> { (..., visit(key.words[I])); });
     });
-    return order_of_words(device, words, count);
   }
 }
 
@@ -142,25 +202,6 @@ auto sort(const Placement& placement, const Pipe& pipe, const KeyOf& key_of) {
     return sorted;
   } else {
     return gathered();
-  }
-}
-
-/// A word that never falls as keys rise.
-template <Direction Way = Direction::ascending, class K>
-std::uint64_t leading_word(const K& key) {
-  if constexpr (Packing<K>::texts == 0) {
-    return Packing<Directed<K, Way>>::pack({key}).words[0];
-  } else if constexpr (IsText<K>) {
-    std::uint64_t word = 0;
-    for (std::size_t i = 0; i < std::min<std::size_t>(key.size(), 8); ++i)
-      word |= std::uint64_t{static_cast<unsigned char>(key[i])} << (56 - (8 * i));
-    return Way == Direction::ascending ? word : ~word;
-  } else if constexpr (IsOptional<K>) {
-    return key ? leading_word<Way>(*key) : UINT64_MAX;
-  } else if constexpr (IsDirected<K>) {
-    return leading_word<K::way>(key.key);
-  } else {
-    return leading_word<Way>(std::get<0>(key));
   }
 }
 

@@ -122,8 +122,7 @@ bool holds(const Key<Words>& cell, const Key<Words, Texts>& key, const char* hea
   if constexpr (Texts == 0) {
     return cell == key;
   } else {
-    if (cell == Key<Words>{key.words} &&
-        !with_indices<Texts>([&]<std::size_t... I> { return (... || key.is_long(I)); })) [[likely]]
+    if (cell == Key<Words>{key.words} && !key.has_long()) [[likely]]
       return true;
     return thaw<Key<Words, Texts>>(cell, heap) == key;
   }

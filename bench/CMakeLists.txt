@@ -12,9 +12,10 @@ set_source_files_properties(overhead_suite.cpp PROPERTIES
 dotcompute_enable(dotcompute-bench SOURCES actors/ours.cpp queries/ours.cpp ${kernels})
 
 get_property(tables_command GLOBAL PROPERTY DOTCOMPUTE_TABLES_COMMAND)
+list(TRANSFORM tables_command REPLACE "^.+$" [["\0"]])
+list(JOIN tables_command ", " words)
+set_property(SOURCE table_suite.cpp PROPERTY COMPILE_DEFINITIONS "BENCH_TABLES_COMMAND=${words}")
 if(tables_command)
-  list(JOIN tables_command [[", "]] words)
-  set_property(SOURCE table_suite.cpp PROPERTY COMPILE_DEFINITIONS "BENCH_TABLES_COMMAND=\"${words}\"")
   add_dependencies(dotcompute-bench dotcompute-bench-tables)
 endif()
 

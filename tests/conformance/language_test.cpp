@@ -106,7 +106,7 @@ TEST_P(Conformance, APointerThatMovesBetweenBuffersInALoop) {
   };
   EXPECT_THAT(map(std::vector{0, 1, 2, 3, 4, 5}, walk), ElementsAre(-1, 2, 3, 50, 1060, 70));
   DC_SKIP_IF(is_host_code(), "checks on pointers");
-  EXPECT_THROW(map(std::vector{6}, walk), Error);
+  EXPECT_THROW((void)map(std::vector{6}, walk), Error);
 }
 
 TEST_P(Conformance, VariantsOptionalsAndComplexNumbers) {

@@ -98,7 +98,7 @@ dc::Table q8(const Data& d) {
   using Two = std::array<double, 2>;
   constexpr double none = -std::numeric_limits<double>::infinity();
   const auto largest_two = [](Two a, Two b) {
-    return Two{std::max(a[0], b[0]), std::max(std::min(a[0], b[0]), std::max(a[1], b[1]))};
+    return Two{std::max(a[0], b[0]), std::max({std::min(a[0], b[0]), a[1], b[1]})};
   };
   const auto always = [](auto...) { return true; };
   return dc::from(d.device, d.id6, d.v3)

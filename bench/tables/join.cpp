@@ -53,8 +53,8 @@ struct Data {
 };
 
 std::vector<std::string> numbers(int count) {
-  std::vector<std::string> names;
-  for (int i = 0; i < count; ++i) names.push_back(std::to_string(i));
+  std::vector<std::string> names(count);
+  for (int i = 0; i < count; ++i) names[i] = std::to_string(i);
   return names;
 }
 
@@ -88,7 +88,8 @@ dc::Table q3(const Data& d) {
 }
 
 auto medium_by_id5(const Data& d) {
-  return dc::from(d.device, d.medium.text("id5"), d.medium.id("id1"), d.medium.id("id2"), d.medium.codes("id4"), d.medium.value());
+  return dc::from(d.device, d.medium.text("id5"), d.medium.id("id1"), d.medium.id("id2"), d.medium.codes("id4"),
+                  d.medium.value());
 }
 
 /// The two sides number their strings differently, so the right side first finds the left side's codes.
@@ -96,8 +97,9 @@ dc::Table q4(const Data& d) {
   const dc::Strings words = d.x.text("id5").values();
   std::vector<int> codes(words.size());
   std::iota(codes.begin(), codes.end(), 0);
-  const auto right = medium_by_id5(d).join(dc::from(d.device, words, codes), column<0>, column<0>,
-            [](Text, int a, int b, int c, double v, Text, int code) { return std::tuple(code, a, b, c, v); });
+  const auto right = medium_by_id5(d).join(
+      dc::from(d.device, words, codes), column<0>, column<0>,
+      [](Text, int a, int b, int c, double v, Text, int code) { return std::tuple(code, a, b, c, v); });
   return d.table(d.left().join(right, column<4>, column<0>, without_right_key).to_table(numbers(11)), d.medium, "id5");
 }
 
@@ -105,8 +107,9 @@ dc::Table q4_strings(const Data& d) {
   const auto without_keys = [](int a, int b, int c, int e, int f, int g, double v, Text, Text, auto... rest) {
     return std::tuple(a, b, c, e, f, g, v, rest...);
   };
-  return d.table(d.left(d.x.text("id5")).join(medium_by_id5(d), column<7>, column<0>, without_keys).to_table(numbers(11)),
-                 d.medium, "id5");
+  return d.table(
+      d.left(d.x.text("id5")).join(medium_by_id5(d), column<7>, column<0>, without_keys).to_table(numbers(11)),
+      d.medium, "id5");
 }
 
 dc::Table q5(const Data& d) {
@@ -124,7 +127,8 @@ std::vector<TableQuery> join(const dc::Device& device, const std::filesystem::pa
   const Data data{device, read("x", {"id4", "id5", "id6"}), read("small", {"id4"}), read("medium", {"id4", "id5"}),
                   read("big", {"id4", "id5", "id6"})};
   const auto on_data = [&](dc::Table (*query)(const Data&)) { return [=] { return query(data); }; };
-  return {{"q1", on_data(q1)}, {"q2", on_data(q2)}, {"q3", on_data(q3)}, {"q4", on_data(q4)}, {"q5", on_data(q5)}, {"q4_strings", on_data(q4_strings)}};
+  return {{"q1", on_data(q1)}, {"q2", on_data(q2)}, {"q3", on_data(q3)},
+          {"q4", on_data(q4)}, {"q5", on_data(q5)}, {"q4_strings", on_data(q4_strings)}};
 }
 
 }  // namespace bench

@@ -60,7 +60,8 @@ class LoopVersioner : public Rewriter {
       return inner->op == Op::Loop || inner->op == Op::Phase || info(inner->op).effects == Effects::Group ||
              info(inner->op).effects == Effects::Subgroup;
     };
-    return node.op == Op::Loop && is_wanted_(node) && !contains(node.regions[0], rules_out) ? version(node) : copy(node);
+    return node.op == Op::Loop && is_wanted_(node) && !contains(node.regions[0], rules_out) ? version(node)
+                                                                                            : copy(node);
   }
 
   Node* version(const Node& loop) {
@@ -137,9 +138,11 @@ Function version_batch_loops(const Function& fn) {
   const Facts facts(fn);
   const Ranges ranges(fn, facts);
   const auto counts_a_batch = [&](const Node* param) {
-    return is_integer(param->type) && step_of(param, facts) && ranges.of(param).within({0, 1024}) && ranges.of(param).high >= 128;
+    return is_integer(param->type) && step_of(param, facts) && ranges.of(param).within({0, 1024}) &&
+           ranges.of(param).high >= 128;
   };
-  return simplify(LoopVersioner(fn, [&](const Node& loop) { return std::ranges::any_of(loop.params, counts_a_batch); }).run());
+  return simplify(
+      LoopVersioner(fn, [&](const Node& loop) { return std::ranges::any_of(loop.params, counts_a_batch); }).run());
 }
 
 }  // namespace dc::passes

@@ -19,8 +19,8 @@ GuardedKernel hoist_checks(const ir::Function& fn);
 /// and branches to a copy of the loop that has none.
 ir::Function version_loops(const ir::Function& fn);
 
-/// The same for only the loops over a batch, whose counters have a known limit of some hundreds. Others may be too short
-/// to repay the test.
+/// The same for only the loops over a batch, whose counters have a known limit of some hundreds. Others may be too
+/// short to repay the test.
 ir::Function version_batch_loops(const ir::Function& fn);
 
 }  // namespace dc::passes

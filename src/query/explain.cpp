@@ -36,6 +36,7 @@ std::string explain(const Node& last, const Placement& placement) {
   Explainer explainer;
   explainer.end_pass(explainer.open_pass(last) + " -> end");
   std::vector<std::string> devices;
+  devices.reserve(placement.shares.size());
   for (const Share& share : placement.shares)
     devices.push_back(share.weight ? fmt::format("{} (weight {})", share.device.id(), *share.weight)
                                    : share.device.id());

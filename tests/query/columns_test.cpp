@@ -94,7 +94,7 @@ TEST_P(Columns, NullsAreSkippedSortLastAndMatchNothing) {
 
 TEST_P(Columns, ALeftJoinsNullsReachATable) {
   const auto right = dc::iota(device(), 11).where([](I64 n) { return n % 3 == 1; }).select([](I64 n) {
-    return std::tuple(n, n * 0.5, n > 5);
+    return std::tuple(n, static_cast<double>(n) / 2, n > 5);
   });
   const auto padded = [](I64 n, auto found) {
     return std::tuple(found ? std::optional(get<1>(*found)) : std::nullopt, n,

@@ -52,7 +52,8 @@ struct Text {
   }
 
   static Text of_long(std::string_view text, std::uint64_t position) {
-    return {text.size() | (load_bytes<std::uint32_t>(text.data()) << 32U), tail_for(position)};
+    const char* start = text.data();
+    return {text.size() | (load_bytes<std::uint32_t>(start) << 32U), tail_for(position)};
   }
 
   static std::uint64_t tail_for(std::uint64_t position) {

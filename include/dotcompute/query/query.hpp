@@ -45,15 +45,17 @@ class Query {
   template <class Predicate>
   [[nodiscard]] auto where(Predicate predicate) const {
     static_assert(std::is_constructible_v<bool, query::Result<Predicate, Columns>>, "a where's lambda gives a bool");
-    return step({"where"},
-                [predicate](const Placement&, Pipe pipe) { return query::where(std::move(pipe), predicate); });
+    return step({"where"}, [predicate = std::move(predicate)](const Placement&, Pipe pipe) {
+      return query::where(std::move(pipe), predicate);
+    });
   }
 
   /// A `std::tuple` makes several columns.
   template <class F>
   [[nodiscard]] auto select(F f) const {
     static_assert(!std::is_void_v<query::Result<F, Columns>>, "a select's lambda returns the new row");
-    return step({"select"}, [f](const Placement&, Pipe pipe) { return query::select(std::move(pipe), f); });
+    return step({"select"},
+                [f = std::move(f)](const Placement&, Pipe pipe) { return query::select(std::move(pipe), f); });
   }
 
   // Joins. The right side is stored and indexed first, so make it the smaller one.
@@ -90,7 +92,7 @@ class Query {
 
   /// Whole rows are the keys.
   [[nodiscard]] auto distinct() const {
-    const auto keys = grouped("distinct", query::WholeRow{});
+    auto keys = grouped("distinct", query::WholeRow{});
     if constexpr (std::is_same_v<Columns, query::List<Row>>) {
       return keys;
     } else {
@@ -255,11 +257,10 @@ class Query {
   template <query::Join Kind, bool Steady, class Right, class LeftKey, class RightKey>
   [[nodiscard]] auto joined(const char* name, const Right& right, const LeftKey& left_key,
                             const RightKey& right_key) const {
-    return step < IsSteady &&
-           Steady > ({.name = name, .right = right.plan_}, [=](const Placement& placement, Pipe pipe) {
-             const auto rows = query::right_side(right.placement_, right.open(), typename Right::Columns{});
-             return query::join<Kind>(placement.device, std::move(pipe), rows, left_key, right_key);
-           });
+    return step<(IsSteady && Steady)>({.name = name, .right = right.plan_}, [=](const Placement& placement, Pipe pipe) {
+      const auto rows = query::right_side(right.placement_, right.open(), typename Right::Columns{});
+      return query::join<Kind>(placement.device, std::move(pipe), rows, left_key, right_key);
+    });
   }
 
   template <class KeyOf, class... Aggregate>
@@ -272,7 +273,7 @@ class Query {
   }
 
   [[nodiscard]] static auto values_of(const auto&... aggregates) {
-    return [... value_of = aggregates.value_of](const auto&... columns) {
+    return [... value_of = aggregates.value_of]([[maybe_unused]] const auto&... columns) {
       return std::tuple<query::Result<decltype(value_of), Columns>...>(value_of(columns...)...);
     };
   }

@@ -18,7 +18,9 @@ bool is_dense(std::int64_t apart, std::int64_t fields) {
   return apart >= fields && apart <= std::min<std::int64_t>(8 * fields, 16);
 }
 
-Align alignment_of(const ir::Node& access) { return Align(std::min<std::uint64_t>(word_bytes(access), access.access.alignment)); }
+Align alignment_of(const ir::Node& access) {
+  return Align(std::min<std::uint64_t>(word_bytes(access), access.access.alignment));
+}
 
 }  // namespace
 
@@ -122,9 +124,9 @@ Values Emitter::gather_fields(const Node& load) {
 
 Values Emitter::broadcast(const Node& load, Value* index) {
   return llvm::map_to_vector<4>(llvm::seq(ir::accessed_count(load)), [&](std::size_t field) {
-    return v_.splat(tagged(v_.CreateAlignedLoad(v_.scalar_type(ir::accessed_type(load)), address(load, index, field),
-                                                alignment_of(load)),
-                           load));
+    return v_.splat(tagged(
+        v_.CreateAlignedLoad(v_.scalar_type(ir::accessed_type(load)), address(load, index, field), alignment_of(load)),
+        load));
   });
 }
 

@@ -77,7 +77,7 @@ class DenseGroups {
   }
 
  private:
-  DenseGroups(const Tally& tally, const DenseShape& shape, std::size_t workers) : tally_(tally) {
+  DenseGroups(Tally tally, const DenseShape& shape, std::size_t workers) : tally_(std::move(tally)) {
     reshape(shape, workers);
   }
 

@@ -18,7 +18,7 @@ namespace dc::query {
 template <std::uint64_t Flags, class Pipe, class Tally>
 auto fold_across(const Device& device, const Pipe& pipe, const Tally& tally, Tiles tiles, std::size_t lanes) {
   using State = typename Tally::State;
-  const auto partials = detail::unfilled<State>(tiles.count() * lanes);
+  auto partials = detail::unfilled<State>(tiles.count() * lanes);
   const std::size_t turns = divide_up(tiles.size, lanes);
   device.for_each({lanes, tiles.count()}, flagged<Flags>([=](std::size_t lane, std::size_t tile) {
                     State total = tally.blank();
@@ -34,7 +34,7 @@ auto fold_across(const Device& device, const Pipe& pipe, const Tally& tally, Til
 template <bool OnThreads, class Pipe, class Tally>
 auto fold_along(const Device& device, const Pipe& pipe, const Tally& tally, Tiles tiles) {
   using State = typename Tally::State;
-  const auto partials = detail::unfilled<State>(tiles.count());
+  auto partials = detail::unfilled<State>(tiles.count());
   for_tiles<OnThreads ? abi::cpu_only : abi::no_cpu_code>(device, tiles.count(), [=](std::size_t tile) {
     State total = tally.blank();
     const auto add = [&](const State& state) { tally.merge(total, state); };
@@ -115,6 +115,7 @@ Folded<Tally> fold(const Placement& placement, const Pipe& pipe, const Tally& ta
   });
   if (placement.shares.empty() && parts.size() == 1) return parts[0];
   std::vector<typename Tally::State> states;
+  states.reserve(parts.size());
   for (const Folded<Tally>& part : parts) states.push_back(part.state);
   return fold_fully(placement.device, Buffer<typename Tally::State>(states), tally, true);
 }

@@ -51,7 +51,8 @@ struct ShortTotal {
   static ShortTotal of(std::int64_t value) { return {value}; }
 
   void add(const ShortTotal& other) {
-    if (__builtin_add_overflow(total, other.total, &total)) fail("a sum does not fit in 64 bits; select the values as double");
+    if (__builtin_add_overflow(total, other.total, &total))
+      fail("a sum does not fit in 64 bits; select the values as double");
   }
   template <Scope Among>
   void add_atomically(const ShortTotal& other) {
@@ -101,7 +102,8 @@ struct Sum {
   using Wide = std::conditional_t<
       std::is_floating_point_v<N>, double,
       std::conditional_t<std::is_unsigned_v<N> && !std::is_same_v<N, bool>, std::uint64_t, std::int64_t>>;
-  using State = std::conditional_t<std::is_floating_point_v<N>, RealTotal, std::conditional_t<sizeof(N) <= 4, ShortTotal, IntegerTotal>>;
+  using State = std::conditional_t<std::is_floating_point_v<N>, RealTotal,
+                                   std::conditional_t<sizeof(N) <= 4, ShortTotal, IntegerTotal>>;
 
   [[nodiscard]] State blank() const { return {}; }
   [[nodiscard]] State lift(const V& value) const { return State::of(Number<V>::get(value)); }
@@ -182,8 +184,9 @@ struct Count {
 /// A user's operation. It sees the identity once, at the end. Numbers widen, so that `0` can stand for `0.0`.
 template <class V, class Identity, class Op>
 struct Custom {
-  using State = typename std::conditional_t<std::is_arithmetic_v<V> && std::is_arithmetic_v<Identity>,
-                                            std::common_type<V, Identity>, std::type_identity<Identity>>::type;
+  using State =
+      std::common_type_t<std::conditional_t<std::is_arithmetic_v<V> && std::is_arithmetic_v<Identity>, V, Identity>,
+                         Identity>;
   static_assert(std::is_convertible_v<V, State>, "the identity must have the type of the values; select them as that");
   static_assert(!HasText<State>, "a reduction or a scan cannot keep strings");
 

@@ -14,7 +14,7 @@ using Finished = decltype(std::declval<Reducer>().finish(std::declval<typename R
 /// A pipe of the results, which are several columns again if the rows were.
 template <class Columns, class T>
 auto rows_of_results(const Buffer<T>& results) {
-  const Source<Buffer<T>> rows{{results}, results.size(), true};
+  Source<Buffer<T>> rows{{results}, results.size(), true};
   if constexpr (std::is_same_v<Columns, List<Result<WholeRow, Columns>>>) {
     return rows;
   } else {

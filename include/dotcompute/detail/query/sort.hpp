@@ -197,7 +197,7 @@ auto sort(const Placement& placement, const Pipe& pipe, const KeyOf& key_of) {
   if constexpr (SortsInPlace<Only> && std::is_same_v<Result<KeyOf, typename Pipe::Columns>, Itself>) {
     const auto others = where(rows, [key_of](Only value) { return std::get<0>(key_of(value)).key != value; });
     if (find_prefix(placement, others, 1).rows != 0) return collect(placement, gathered());
-    const auto sorted = collect(placement, rows);
+    auto sorted = collect(placement, rows);
     sort_integers(placement.device, std::get<0>(sorted.columns));
     return sorted;
   } else {

@@ -143,9 +143,9 @@ class ThreadGroups {
 
   enum Counter : std::uint8_t { claimed, stopped };
 
-  ThreadGroups(const TableShape& shape, const Tally& tally)
+  ThreadGroups(const TableShape& shape, Tally tally)
       : shape_(shape),
-        tally_(tally),
+        tally_(std::move(tally)),
         entries_(detail::unfilled<Cell<Entry>>(shape.workers * shape.capacity)),
         slots_(shape.workers * shape.slots) {}
 

@@ -38,14 +38,14 @@ struct Tiles {
 
 template <std::uint64_t Flags, class Kernel>
 auto flagged(const Kernel& kernel) {
-  return detail::add_flag < Flags | abi::query > (kernel);
+  return detail::add_flag<(Flags | abi::query)>(kernel);
 }
 
 /// Runs `kernel(n)` for each `n` below `count`, as scalar code. The CPU's threads take whole rows of a launch.
 template <std::uint64_t Flags = 0, class Kernel>
 void for_tiles(const Device& device, std::size_t count, const Kernel& kernel) {
   device.for_each(has_threads(device) ? Extent{1, count} : Extent{count},
-                  flagged < Flags | abi::serial > ([kernel](std::size_t x, std::size_t y) { kernel(x + y); }));
+                  flagged<(Flags | abi::serial)>([kernel](std::size_t x, std::size_t y) { kernel(x + y); }));
 }
 
 /// Waits for the launch that wrote `buffer`, and throws its fault. No launch may follow one that ran a user's lambda

@@ -67,6 +67,33 @@ TEST_P(Columns, AShortKeyIsNotChangedByTheBytesAfterIt) {
   EXPECT_EQ(twice(dc::from(device(), keys.to_buffer())), 30);
 }
 
+TEST_P(Columns, AKeyMayPointIntoARowThatAStepMade) {
+  using Name = std::array<char, 80>;
+  const auto rows = dc::iota(device(), 4900).select([](I64 n) {
+    Name name{};
+    name[13] = static_cast<char>('a' + (n * 3 % 7));
+    return name;
+  });
+  for (const std::size_t size : {14, 80}) {
+    const auto key = [=](const Name& name) { return Text(name.data(), size); };
+    const auto groups = rows.group_by(key).aggregate(dc::count());
+    EXPECT_THAT(groups.select(column<1>).to_vector(), AllOf(testing::SizeIs(7), testing::Each(700)));
+    const auto few = rows.take(14);
+    EXPECT_THAT(few.order_by(key).select([](const Name& name) { return name[13]; }).take(3).to_vector(),
+                ElementsAre('a', 'a', 'b'));
+    const auto is_same = [=](const Name& name, std::optional<Text> found) { return found == key(name); };
+    EXPECT_THAT(few.left_join(few.select(key), key, column<0>, is_same).to_vector(),
+                AllOf(testing::SizeIs(28), testing::Each(true)));
+  }
+}
+
+TEST(Decimals, CompareExactlyAcrossScales) {
+  using Cents = dc::Decimal<2>;
+  EXPECT_TRUE(Cents(100) > dc::Decimal<18>(0.5) && dc::Decimal<18>(0.5) > Cents(-100));
+  EXPECT_TRUE(Cents(5) < INT64_MAX && INT64_MIN < Cents(-5) && Cents(5) <= UINT64_MAX && UINT64_MAX != Cents(-1));
+  EXPECT_TRUE(Cents(0.5) == dc::Decimal<18>(0.5) && 3 >= Cents(3) && !(Cents(3.01) <= 3));
+}
+
 TEST_P(Columns, AStringSortsBeforeItselfWithZerosAfterIt) {
   using Maybe = std::optional<Text>;
   const dc::Strings texts{Text("a\0", 2), "null", "a", "", "a", Text("\0", 1), "\xff"};

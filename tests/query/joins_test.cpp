@@ -95,6 +95,7 @@ TEST_P(Joins, AnOutputThatCannotFitIsRefused) {
   EXPECT_THAT(error_of(dc::ErrorKind::out_of_memory, [&] { (void)pairs.to_buffer(); }),
               AllOf(HasSubstr("does not fit"), HasSubstr("repeats on both sides")));
   EXPECT_EQ(pairs.count(), 1'000'000'000'000);
+  EXPECT_THAT(pairs.take(2).to_vector(), ElementsAre(0, 0));
 }
 
 }  // namespace

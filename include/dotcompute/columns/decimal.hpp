@@ -75,12 +75,6 @@ struct Decimal {
     detail::expect_decimal(!__builtin_sub_overflow(a.units, b.units, &a.units));
     return a;
   }
-  friend constexpr bool operator==(Decimal a, Decimal b) { return a.units == b.units; }
-  friend constexpr bool operator<(Decimal a, Decimal b) { return a.units < b.units; }
-  friend constexpr bool operator>(Decimal a, Decimal b) { return a.units > b.units; }
-  friend constexpr bool operator<=(Decimal a, Decimal b) { return a.units <= b.units; }
-  friend constexpr bool operator>=(Decimal a, Decimal b) { return a.units >= b.units; }
-  friend constexpr auto operator<=>(Decimal a, Decimal b) { return a.units <=> b.units; }
 
  private:
   template <std::int64_t Factor>
@@ -89,6 +83,51 @@ struct Decimal {
     return from_units(units * Factor);
   }
 };
+
+namespace detail {
+
+/// Two numbers that compare as `a` and `b` do, even where one does not fit the other's scale.
+template <int A, int B>
+constexpr std::pair<std::int64_t, std::int64_t> aligned(Decimal<A> a, Decimal<B> b) {
+  if constexpr (A < B) {
+    const auto [second, first] = aligned(b, a);
+    return {first, second};
+  } else {
+    constexpr std::int64_t factor = power_of_ten(A - B);
+    if (b.units < INT64_MIN / factor || b.units > INT64_MAX / factor) return {0, b.units};
+    return {a.units, b.units * factor};
+  }
+}
+template <int Scale>
+constexpr std::pair<std::int64_t, std::int64_t> aligned(Decimal<Scale> a, std::integral auto b) {
+  return std::in_range<std::int64_t>(b) ? aligned(a, Decimal<0>(b)) : std::pair<std::int64_t, std::int64_t>(0, 1);
+}
+template <int Scale>
+constexpr std::pair<std::int64_t, std::int64_t> aligned(std::integral auto a, Decimal<Scale> b) {
+  const auto [second, first] = aligned(b, a);
+  return {first, second};
+}
+
+template <class A, class B>
+concept Alignable = requires(A a, B b) { detail::aligned(a, b); };
+
+}  // namespace detail
+
+// A decimal compares exactly with one of any scale, and with an integer.
+#define DC_DECIMAL_COMPARISON(op)                       \
+  template <class A, class B>                           \
+    requires detail::Alignable<A, B>                    \
+  constexpr auto operator op(const A& a, const B& b) {  \
+    const auto [first, second] = detail::aligned(a, b); \
+    return first op second;                             \
+  }
+DC_DECIMAL_COMPARISON(==)
+DC_DECIMAL_COMPARISON(<)
+DC_DECIMAL_COMPARISON(>)
+DC_DECIMAL_COMPARISON(<=)
+DC_DECIMAL_COMPARISON(>=)
+DC_DECIMAL_COMPARISON(<=>)
+#undef DC_DECIMAL_COMPARISON
 
 /// The scales add up, so that no digit is lost.
 template <int A, int B>

@@ -258,7 +258,7 @@ class Query {
   [[nodiscard]] auto joined(const char* name, const Right& right, const LeftKey& left_key,
                             const RightKey& right_key) const {
     return step<(IsSteady && Steady)>({.name = name, .right = right.plan_}, [=](const Placement& placement, Pipe pipe) {
-      const auto rows = query::right_side(right.placement_, right.open(), typename Right::Columns{});
+      const auto rows = query::right_side<Kind>(right.placement_, right.open(), typename Right::Columns{});
       return query::join<Kind>(placement.device, std::move(pipe), rows, left_key, right_key);
     });
   }

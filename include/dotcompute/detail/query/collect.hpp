@@ -290,7 +290,7 @@ auto cut_to(const Placement& placement, const Pipe& pipe, Window window) {
     window = window.within(pipe.rows());
     return pipe.slice(window.first, window.count);
   } else {
-    const bool takes_all = window.count == SIZE_MAX || pipe.rows() <= 1024;
+    const bool takes_all = window.count == SIZE_MAX || pipe.rows() <= std::min<std::size_t>(few_rows_of(pipe), 1024);
     return collect(placement, takes_all ? pipe : pipe.slice(0, find_prefix(placement, pipe, window.end()).source_rows),
                    window);
   }

@@ -78,7 +78,7 @@ Groups<Packed, typename Tally::State> group_by_scanning(const Device& device, co
       collect_in_groups(device, map(pipe, [](const Packed& key, const State& state) { return Entry(key, state); }), {});
   auto index = index_of<abi::no_cpu_code>(device, rows, [](const Entry& entry) { return entry.first; }, 0);
   index.find_runs(device);
-  const auto head_at = [=](std::size_t place) { return index.find(index.key_at(index.row_at(place))); };
+  const auto head_at = [=](std::size_t place) { return index.find_row(index.row_at(place)); };
   const Stored<Entry>& stored_rows = std::get<0>(rows.columns);
   const Buffer<Cell<Entry>> cells = cells_of(stored_rows);
   const Buffer<Cell<Entry>> entries(rows.rows());

@@ -148,12 +148,21 @@ struct Prefix {
   std::size_t rows = 0;
 };
 
+/// How many of the source's rows cost about as much as a launch.
+template <class Pipe>
+std::size_t few_rows_of(const Pipe& pipe) {
+  if constexpr (Pipe::traits.expands) {
+    return pipe.first_index().is_unique ? 1024 : 4;
+  } else {
+    return 16384;
+  }
+}
+
 /// Looks through ever longer stretches of the source until they have given `wanted` rows.
 template <class Pipe>
 Prefix find_prefix(const Placement& placement, const Pipe& pipe, std::size_t wanted) {
   Prefix prefix;
-  for (std::size_t step = Pipe::traits.expands ? 1024 : 16384;
-       prefix.source_rows < pipe.rows() && prefix.rows < wanted;) {
+  for (std::size_t step = few_rows_of(pipe); prefix.source_rows < pipe.rows() && prefix.rows < wanted;) {
     step = std::min(step, pipe.rows() - prefix.source_rows);
     prefix.rows += count_rows(placement, pipe.slice(prefix.source_rows, step));
     prefix.source_rows += step;

@@ -63,7 +63,11 @@ struct Index {
   RowOrder order{};    ///< Where keys repeat, the rows key by key.
   Buffer<Run> runs{};  ///< Then also, for the row that stands for each key, its part of `order`.
 
-  [[nodiscard]] Packed key_at(std::size_t row) const { return value_at(rows, row, key_of); }
+  auto with_key(std::size_t row, const auto& use) const { return with_value(rows, row, key_of, use); }
+  /// What the slot of a row's own key holds.
+  [[nodiscard]] std::uint32_t find_row(std::size_t row) const {
+    return with_key(row, [&](const Packed& key) { return find(key); });
+  }
 
   /// What the key's slot holds, or 0.
   [[nodiscard]] std::uint32_t find(const Packed& key) const {
@@ -153,8 +157,10 @@ struct Index {
     const std::size_t ahead = has_threads(device) && !is_dense ? 16 : 0;
     each_row(device, [=, *this](std::size_t row) {
       if (ahead != 0 && row + ahead < count)
-        dc_prefetch(slots.data() + (hash(key_at(row + ahead)) & (slots.size() - 1)));
-      if (!insert(row) && atomic_load(repeats[0]) == 0) atomic_store(repeats[0], 1);
+        dc_prefetch(slots.data() +
+                    (with_key(row + ahead, [](const Packed& key) { return hash(key); }) & (slots.size() - 1)));
+      const bool is_new = with_key(row, [&](const Packed& key) { return insert(row, key); });
+      if (!is_new && atomic_load(repeats[0]) == 0) atomic_store(repeats[0], 1);
     });
     is_unique = repeats.read()[0] == 0 || count == 0;
   }
@@ -167,7 +173,7 @@ struct Index {
     const Buffer<std::uint32_t> repeats(1);
     const auto find_heads = [&] {
       each_row(device, [=, *this](std::size_t row) {
-        const std::uint32_t head = find(key_at(row)) - 1;
+        const std::uint32_t head = find_row(row) - 1;
         if (!heads.empty()) heads[row] = head;
         if (head != row && atomic_load(repeats[0]) == 0) atomic_store(repeats[0], 1);
       });
@@ -194,16 +200,19 @@ struct Index {
   }
   [[nodiscard]] std::size_t row_in(std::uint32_t held) const { return (held & tagging.number_mask) - 1; }
 
+  [[nodiscard]] bool is_key_of(std::size_t row, const Packed& key) const {
+    return with_key(row, [&](const Packed& own) { return own == key; });
+  }
+  /// The same, once the index is built.
   [[nodiscard]] bool has_key(std::size_t row, const Packed& key) const {
     if constexpr (has_text) {
       if (!key.has_long()) return words[row] == Cell<Packed>{key.words};
     }
-    return key_at(row) == key;
+    return is_key_of(row, key);
   }
 
   /// False if the key is known to be there already.
-  [[nodiscard]] bool insert(std::size_t row) const {
-    const Packed key = key_at(row);
+  [[nodiscard]] bool insert(std::size_t row, const Packed& key) const {
     const auto number = static_cast<std::uint32_t>(row + 1);
     if constexpr (has_text) words[row] = {key.words};
     if (may_be_dense && is_dense) return atomic_store(slots[dense_slot(key)], number), true;
@@ -214,7 +223,7 @@ struct Index {
       std::uint32_t held = atomic_load(place);
       if (held == 0) held = atomic_compare_exchange(place, 0, tagging.tag(hashed) | number);
       if (held == 0) return true;
-      if (is_tagged(held, hashed) && key_at(row_in(held)) == key) return false;
+      if (is_tagged(held, hashed) && is_key_of(row_in(held), key)) return false;
     }
   }
 
@@ -231,7 +240,7 @@ struct Index {
     for_tiles<Flags>(device, tiles.count(), [=, *this](std::size_t tile) {
       std::array<std::uint64_t, 2> own{};
       for (std::size_t row = tiles.begin(tile); row < tiles.end(tile); ++row) {
-        const std::uint64_t word = key_at(row).words[0];
+        const std::uint64_t word = with_key(row, [](const Packed& key) { return key.words[0]; });
         own = {std::max(own[0], ~word), std::max(own[1], word)};
       }
       for (std::size_t i = 0; i < 2; ++i) {

@@ -29,6 +29,8 @@ struct Borrowed {
     if constexpr (std::is_same_v<T, std::string> || IsText<T>) {
       return Strings(values);
     } else {
+      static_assert(!IsOptional<T> || !(HasText<T> || std::is_same_v<T, std::optional<std::string>>),
+                    "pass strings with nulls as a dc::Nullable of dc::Strings");
       return borrow(values);
     }
   }

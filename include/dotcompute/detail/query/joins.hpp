@@ -125,7 +125,8 @@ struct Joined {
       index.rows.run(std::size_t{match - 1}, [&](const auto&... right) { sink(left..., right...); });
     } else {
       std::optional<Result<WholeRow, typename Rows::Columns>> right;
-      if (match != 0) right.emplace(value_at(index.rows, match - 1, WholeRow{}));
+      if (match != 0)
+        index.rows.run(std::size_t{match - 1}, [&](const auto&... row) { right.emplace(WholeRow{}(row...)); });
       sink(left..., std::as_const(right));
     }
   }
@@ -156,11 +157,14 @@ struct Joined {
 };
 
 /// The right side of a join, numbered. Columns of numbers become one of records, so that a match misses the cache once.
-template <class Pipe, class... T>
+template <Join Kind, class Pipe, class... T>
 auto right_side(const Placement& placement, const Pipe& pipe, List<T...> /*columns*/) {
   constexpr std::size_t least_columns = Pipe::traits.keeps_rows() ? 3 : 2;
   if constexpr (sizeof...(T) >= least_columns && !(... || HasText<T>)) {
     return then(collect(placement, map(pipe, WholeRow{})), Spread{});
+  } else if constexpr (Kind == Join::left && (... || HasText<T>) && !is_a<Pipe, Source>) {
+    // The optional outlasts its row, so its strings must lie in buffers.
+    return collect(placement, pipe);
   } else {
     return numbered(placement, pipe);
   }

@@ -43,6 +43,11 @@ struct Key {
   std::array<std::string_view, Texts> texts{};  ///< A short one is here only once the key has been stored and thawed.
 
   [[nodiscard]] bool is_long(std::size_t text) const { return detail::Text{words[2 * text], 0}.is_long(); }
+  /// Whether it may point into its row, as opposed to a buffer.
+  [[nodiscard]] bool may_borrow_row() const {
+    return with_indices<Texts>(
+        [&]<std::size_t... I> { return (... || (is_long(I) && dc_peek(texts[I].data()).low == 0)); });
+  }
   [[nodiscard]] bool has_long() const {
     return with_indices<Texts>([&]<std::size_t... I> { return (... || is_long(I)); });
   }
@@ -103,9 +108,10 @@ consteval Place place_after(Place at) {
   } else if constexpr (IsDirected<K>) {
     return place_after<typename K::Type>(at);
   } else {
-    static_assert(IsComposite<K>,
-                  "a key is a number, an enum, a date, a decimal, a time or a std::string_view, or an optional, pair, "
-                  "tuple or array of those; return a struct's fields as a std::tuple");
+    static_assert(
+        IsComposite<K>,
+        "a key is a number, an enum, a date, a decimal, a time or a std::string_view, or an optional, pair, "
+        "tuple or array of those; return a struct's fields as a std::tuple, and a literal as a std::string_view");
     constexpr std::size_t count = std::min(Parts, std::tuple_size_v<K>);
     if constexpr (count == 0) {
       return at;

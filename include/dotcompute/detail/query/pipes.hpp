@@ -3,7 +3,7 @@
 //   Columns                    The types that it gives.
 //   rows()                     The number of its source's rows.
 //   run(row, sink)             Calls `sink(columns...)` for all that one of those becomes. `row` is a number,
-//                              `Sifted` or `Matched`.
+//                              `Sifted` or `Matched`. The columns last only for that call.
 //   count(row)                 How often that would be.
 //   sift(batch)                The rows that pass the steps up to the first that can expand them; see batches.hpp.
 //   first_index()              The index of that step.
@@ -240,13 +240,15 @@ auto where(Pipe pipe, Predicate predicate) {
   return then(std::move(pipe), Where<Predicate>{std::move(predicate)});
 }
 
-/// `f(columns...)` for a row of a pipe that keeps its rows.
-template <class Pipe, class F>
-auto value_at(const Pipe& pipe, std::size_t row, const F& f) {
+/// `use(f(columns...))` for a row of a pipe that keeps its rows. A string may lie in the row, which lasts only that
+/// long.
+template <class Pipe, class F, class Use>
+auto with_value(const Pipe& pipe, std::size_t row, const F& f, const Use& use) {
   static_assert(Pipe::traits.keeps_rows());
-  std::optional<Result<F, typename Pipe::Columns>> value;
-  pipe.run(row, [&](const auto&... columns) { value.emplace(f(columns...)); });
-  return *value;  // NOLINT(bugprone-unchecked-optional-access): the sink ran once.
+  using Value = Result<F, typename Pipe::Columns>;
+  std::optional<Result<Use, List<Value>>> result;
+  pipe.run(row, [&](const auto&... columns) { result.emplace(use(Value(f(columns...)))); });
+  return *result;
 }
 
 /// Takes a column of row numbers to those rows of `rows`.

@@ -22,13 +22,16 @@ auto rows_of_results(const Buffer<T>& results) {
   }
 }
 
+auto lift_row(const auto& rows, std::size_t row, const auto& reducer) {
+  return with_value(rows, row, WholeRow{}, [&](const auto& value) { return reducer.lift(value); });
+}
+
 template <class Pipe, class Reducer>
 auto running(const Placement& placement, const Pipe& pipe, const Reducer& reducer) {
   const auto rows = numbered(placement, pipe);
   const auto results = detail::unfilled<Finished<Reducer>>(rows.rows());
   scan_into(
-      placement.device, rows.rows(), results,
-      [=](std::size_t row) { return reducer.lift(value_at(rows, row, WholeRow{})); }, reducer,
+      placement.device, rows.rows(), results, [=](std::size_t row) { return lift_row(rows, row, reducer); }, reducer,
       [=](const auto& target, std::size_t row, const auto& total) { store(target[row], reducer.finish(total, 1)); });
   return rows_of_results<typename Pipe::Columns>(results);
 }
@@ -43,9 +46,8 @@ auto running_by(const Placement& placement, const Pipe& pipe, const KeyOf& key_o
   scan_into(
       placement.device, rows.rows(), results,
       [=](std::size_t place) {
-        const auto key_at = [&](std::size_t at) { return value_at(rows, order[at], key_of); };
-        return Segment{place == 0 || compare_keys(key_at(place - 1), key_at(place)) != 0,
-                       reducer.lift(value_at(rows, order[place], WholeRow{}))};
+        return Segment{place == 0 || compare_rows(rows, key_of, order[place - 1], order[place]) != 0,
+                       lift_row(rows, order[place], reducer)};
       },
       Segmented<Reducer>{reducer},
       [=](const auto& target, std::size_t place, const Segment& segment) {

@@ -56,9 +56,15 @@ int compare_keys(const K& a, const K& b) {
   }
 }
 
+int compare_rows(const auto& rows, const auto& key_of, std::size_t a, std::size_t b) {
+  return with_value(rows, a, key_of, [&](const auto& first) {
+    return with_value(rows, b, key_of, [&](const auto& second) { return compare_keys(first, second); });
+  });
+}
+
 /// For keys with long strings. Each pass merges runs in pairs, and each item finds by bisection where its part starts.
-template <class KeyAt>
-RowOrder order_by_merging(const Device& device, std::size_t rows, const KeyAt& key_at) {
+RowOrder order_by_merging(const Device& device, const auto& pipe, const auto& key_of) {
+  const std::size_t rows = pipe.rows();
   const Tiles tiles = Tiles::on(device, rows, 8);
   RowOrder from = detail::unfilled<std::uint32_t>(rows);
   RowOrder to = detail::unfilled<std::uint32_t>(rows);
@@ -66,7 +72,7 @@ RowOrder order_by_merging(const Device& device, std::size_t rows, const KeyAt& k
     for_tiles(device, tiles.count(), [=](std::size_t tile) {
       const auto row_at = [&](std::size_t at) { return run == 1 ? static_cast<std::uint32_t>(at) : from[at]; };
       const auto goes_before = [&](std::size_t right, std::size_t left) {
-        return compare_keys(key_at(row_at(right)), key_at(row_at(left))) < 0;
+        return compare_rows(pipe, key_of, row_at(right), row_at(left)) < 0;
       };
       for (std::size_t at = tiles.begin(tile); at < tiles.end(tile);) {
         const std::size_t first = at & ~((2 * run) - 1);
@@ -150,20 +156,22 @@ RowOrder order_of(const Device& device, const Rows& rows, const KeyOf& key_of) {
   using Keys = Packing<K>;
   const std::size_t count = rows.rows();
   check_numbering(count, "a sort");
-  const auto key_at = [=](std::size_t row) { return value_at(rows, row, key_of); };
   if constexpr (Keys::texts != 0) {
+    // A radix sort takes three launches for each byte.
+    if (!has_threads(device) && count <= 1024) return order_by_merging(device, rows, key_of);
     const auto longest_text =
         map(rows, [=](const auto&... columns) { return spell(K(key_of(columns...)), 0, [](std::uint64_t) {}); });
     const std::size_t text_words =
         divide_up(std::get<0>(fold({device}, longest_text, tallier(Max<std::size_t>{})).results), 8);
-    if (text_words > most_text_words) return order_by_merging(device, count, key_at);
+    if (text_words > most_text_words) return order_by_merging(device, rows, key_of);
     std::size_t width = 0;
     spell(K(), text_words, [&](std::uint64_t) { ++width; });
-    return order_of_spelled(device, count, width,
-                            [=](std::size_t row, const auto& visit) { spell(key_at(row), text_words, visit); });
+    return order_of_spelled(device, count, width, [=](std::size_t row, const auto& visit) {
+      with_value(rows, row, key_of, [&](const K& key) { return spell(key, text_words, visit); });
+    });
   } else {
     return order_of_spelled(device, count, Keys::words, [=](std::size_t row, const auto& visit) {
-      const auto key = Keys::pack(key_at(row));
+      const auto key = with_value(rows, row, key_of, [](const K& whole) { return Keys::pack(whole); });
       with_indices<Keys::words>([&]<std::size_t... I> { (..., visit(key.words[I])); });
     });
   }

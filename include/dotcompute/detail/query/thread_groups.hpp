@@ -237,7 +237,8 @@ class ThreadGroups {
   }
 
   /// Takes the rows that the worker has claimed, a batch at a time, and returns false if it had to stop. While the
-  /// table is in the cache and has each key, they go straight in. From the first that does not, they queue up.
+  /// table is in the cache and has each key, they go straight in. From the first that does not, they queue up, but for
+  /// strings that may not outlast their row.
   template <class Pipe>
   [[nodiscard]] bool work(const Pipe& pipe, Table table, Worker& worker) const {
     using Values = typename SecondOf<typename Pipe::Columns>::Type;
@@ -264,9 +265,9 @@ class ThreadGroups {
           --known;
         } else {
           store(arrivals.data()[queued++ % batch_rows], {key, values, hashed});
-          if constexpr (Pipe::traits.expands) {
-            if (queued == batch_rows) flush();
-          }
+          bool is_due = HasText<Values> || (Pipe::traits.expands && queued == batch_rows);
+          if constexpr (HasText<Packed>) is_due |= key.may_borrow_row();
+          if (is_due) flush();
         }
       };
       with_batch(pipe, sieve, worker.row, worker.end, [&](const auto& batch) { batch.run(pipe, take); });

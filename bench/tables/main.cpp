@@ -25,17 +25,19 @@ int main(int argc, char** argv) {
     app.add_option("--runs", runs);
     CLI11_PARSE(app, argc, argv);
 
-    for (const auto& [name, run] : workloads.at(workload)(dc::Device::open(), data)) {
-      if (std::ranges::count(names, name) == 0) continue;
-      dc::write_parquet(run(), results / (name + ".parquet"));
+    auto queries = workloads.at(workload)(dc::Device::open(), data);
+    std::erase_if(queries, [&](const bench::TableQuery& query) { return std::ranges::count(names, query.name) == 0; });
+    for (const auto& [name, run] : queries) {
       std::chrono::duration<double> best = std::chrono::hours(1);
-      for (int i = 0; i < runs; ++i) {
+      for (int i = 0; i <= runs; ++i) {
         const auto start = std::chrono::steady_clock::now();
         const dc::Table result = run();
         best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
       }
       std::printf("%s %.9f\n", name.c_str(), best.count());
     }
+    // Last, since the system goes on writing a file while the next query runs.
+    for (const auto& [name, run] : queries) dc::write_parquet(run(), results / (name + ".parquet"));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

@@ -114,12 +114,12 @@ concept Alignable = requires(A a, B b) { detail::aligned(a, b); };
 }  // namespace detail
 
 // A decimal compares exactly with one of any scale, and with an integer.
-#define DC_DECIMAL_COMPARISON(op)                       \
-  template <class A, class B>                           \
-    requires detail::Alignable<A, B>                    \
-  constexpr auto operator op(const A& a, const B& b) {  \
-    const auto [first, second] = detail::aligned(a, b); \
-    return first op second;                             \
+#define DC_DECIMAL_COMPARISON(op)                                  \
+  template <class A, class B>                                      \
+    requires detail::Alignable<A, B>                               \
+  constexpr decltype(0 op 1) operator op(const A& a, const B& b) { \
+    const auto [first, second] = detail::aligned(a, b);            \
+    return first op second;                                        \
   }
 DC_DECIMAL_COMPARISON(==)
 DC_DECIMAL_COMPARISON(<)

@@ -94,7 +94,7 @@ constexpr std::pair<std::int64_t, std::int64_t> aligned(Decimal<A> a, Decimal<B>
     return {first, second};
   } else {
     constexpr std::int64_t factor = power_of_ten(A - B);
-    if (b.units < INT64_MIN / factor || b.units > INT64_MAX / factor) return {0, b.units};
+    if (b.units > INT64_MAX / factor || INT64_MIN / factor > b.units) return {0, b.units};
     return {a.units, b.units * factor};
   }
 }

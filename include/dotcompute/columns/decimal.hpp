@@ -114,6 +114,7 @@ concept Alignable = requires(A a, B b) { detail::aligned(a, b); };
 }  // namespace detail
 
 // A decimal compares exactly with one of any scale, and with an integer.
+// NOLINTBEGIN(bugprone-macro-parentheses): `op` is an operator.
 #define DC_DECIMAL_COMPARISON(op)                                  \
   template <class A, class B>                                      \
     requires detail::Alignable<A, B>                               \
@@ -121,6 +122,7 @@ concept Alignable = requires(A a, B b) { detail::aligned(a, b); };
     const auto [first, second] = detail::aligned(a, b);            \
     return first op second;                                        \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 DC_DECIMAL_COMPARISON(==)
 DC_DECIMAL_COMPARISON(<)
 DC_DECIMAL_COMPARISON(>)

@@ -146,14 +146,13 @@ class Buffer {
     detail::copy_to_region(region(), source.region());
   }
 
-  /// For the launch machinery. It holds no count of its own.
+  // For the launch machinery. Neither holds a count of its own.
   [[nodiscard]] const detail::Handle<T>& handle() const noexcept { return handle_; }
+  [[nodiscard]] detail::Region region() const { return {handle_.storage, handle_.offset_bytes, size() * sizeof(T)}; }
 
  private:
   /// A handle has an address only in the copy that a launch makes.
   [[nodiscard]] bool in_kernel() const noexcept { return dc_on_device() || handle_.data != nullptr; }
-
-  [[nodiscard]] detail::Region region() const { return {handle_.storage, handle_.offset_bytes, size() * sizeof(T)}; }
 
   void expect_size(std::size_t count) const {
     if (count != size()) detail::throw_size_mismatch("copy_from", count, size());

@@ -9,10 +9,12 @@
 #include "dotcompute/device.hpp"
 #include "dotcompute/error.hpp"
 #include "dotcompute/extent.hpp"
+#include "dotcompute/graph.hpp"
 #include "dotcompute/half.hpp"
 #include "dotcompute/item.hpp"
 #include "dotcompute/kernel.hpp"
 #include "dotcompute/print.hpp"
 #include "dotcompute/stream.hpp"
+#include "dotcompute/value.hpp"
 #include "dotcompute/view.hpp"
 // IWYU pragma: end_exports

@@ -1,19 +1,28 @@
 #pragma once
 
 #include <array>
+#include <concepts>
+#include <initializer_list>
+#include <new>
+#include <source_location>
 #include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "dotcompute/detail/arguments.hpp"
+#include "dotcompute/detail/callbacks.hpp"
 #include "dotcompute/detail/counted.hpp"
 #include "dotcompute/detail/values.hpp"
 #include "dotcompute/extent.hpp"
+#include "dotcompute/graph.hpp"
 #include "dotcompute/item.hpp"
 #include "dotcompute/kernel.hpp"
+#include "dotcompute/value.hpp"
 
 namespace dc {
+
+class Stream;
 
 namespace detail {
 
@@ -31,6 +40,33 @@ void launch_each(Target& target, const KernelCode& code, const void* arguments, 
                  const IndexLimits& limits);
 void launch_grid(Target& target, const KernelCode& code, const void* arguments, const Grid& grid);
 void launch_named(Target& target, std::string_view name, const Grid& grid, std::span<const Argument> arguments);
+
+using Body = Callback<Stream&>;
+
+Graph record(Target& target, Body body, GraphOptions options);
+void add_host_step(Target& target, Task task, std::source_location place);
+void add_branch(Target& target, Region flag, Body then, Body otherwise, std::source_location place);
+void add_loop(Target& target, Region flag, Body body, std::source_location place);
+/// `identity` is what tells these candidates from others of that name.
+Tuning choose_candidate(Target& target, std::string_view name, std::size_t count, std::span<const std::byte> identity,
+                        Callback<Stream&, std::size_t> body);
+void check_copy(Region target, Region source, std::size_t element_bytes);
+
+template <class T>
+struct CopyKernel {
+  Buffer<T> target;
+  Buffer<T> source;
+
+  void operator()(std::size_t i) const { new (&target[i]) T(source[i]); }
+};
+
+template <class T>
+struct FillKernel {
+  Buffer<T> target;
+  T value;
+
+  void operator()(std::size_t i) const { new (&target[i]) T(value); }
+};
 
 /// Whether `Kernel` is a const function object. Where it is not, the error says why.
 template <class Kernel, bool Callable, bool CallableAsConst>
@@ -116,6 +152,79 @@ class Stream {
               Arguments&&... arguments) const {  // NOLINT(cppcoreguidelines-missing-std-forward): only described.
     const std::array<detail::Argument, sizeof...(Arguments)> described{detail::describe_argument(arguments)...};
     detail::launch_named(*target_, name, grid, described);
+  }
+
+  /// Launches a kernel that copies. The two have one size, and do not overlap.
+  template <class T>
+  void copy(const Buffer<T>& target, const Buffer<T>& source) const {
+    detail::check_copy(target.region(), source.region(), sizeof(T));
+    for_each(target.size(), detail::CopyKernel<T>{target, source});
+  }
+
+  /// Launches a kernel that gives each element this value.
+  template <class T>
+  void fill(const Buffer<T>& target, const std::type_identity_t<T>& value) const {
+    for_each(target.size(), detail::FillKernel<T>{target, value});
+  }
+
+  /// Calls `body(stream)` once with a stream that runs nothing, and returns its work as a graph.
+  template <class Function>
+  [[nodiscard]] Graph record(Function body, GraphOptions options = {}) const {
+    return detail::record(*target_, detail::Body(body), options);
+  }
+
+  // A graph makes these three steps on each run, on the thread that runs it. Any other stream makes them at once.
+
+  /// Calls `function()`, which may use any buffer's host members.
+  template <class Function>
+  void host(Function function, std::source_location place = std::source_location::current()) const {
+    detail::add_host_step(*target_, detail::Task::of(std::move(function)), place);
+  }
+
+  /// Waits for `flag`, and does the work of `then(stream)` if it is not zero, or else that of `otherwise(stream)`.
+  template <std::integral T, class Then, std::invocable<Stream&> Otherwise = void(*)(Stream&)>
+  void when(
+      const Value<T>& flag, Then then, Otherwise otherwise = [](Stream&) {},
+      std::source_location place = std::source_location::current()) const {
+    detail::add_branch(*target_, flag.buffer().region(), detail::Body(then), detail::Body(otherwise), place);
+  }
+
+  /// Does the work of `body(stream)` for as long as `flag` is not zero, and waits for it before each turn.
+  template <std::integral T, class Function>
+  void repeat_while(const Value<T>& flag, Function body,
+                    std::source_location place = std::source_location::current()) const {
+    detail::add_loop(*target_, flag.buffer().region(), detail::Body(body), place);
+  }
+
+  /// Times other ways to run each kernel that `body(stream)` launches, on copies of the buffers that it writes. Later
+  /// launches of about that size on this device take the winner, in this process and in others.
+  template <class Function>
+  std::vector<Tuning> tune(Function body) const {  // NOLINT(modernize-use-nodiscard): the report is optional.
+    return record(std::move(body), {.fuse = false}).tune();
+  }
+
+  /// Times the launches of `body(stream, candidate)` in the same way for each candidate, and remembers the quickest
+  /// under `name`. One that faults or does not fit the device is skipped.
+  template <class T, class Function>
+  [[nodiscard]] Tuned<T> tune(std::string_view name, const std::vector<T>& candidates, Function body) const {
+    const auto run = [&](Stream& stream, std::size_t i) { body(stream, candidates[i]); };
+    std::span<const std::byte> identity;
+    if constexpr (!std::is_same_v<T, bool> &&
+                  (std::has_unique_object_representations_v<T> || std::is_floating_point_v<T>))
+      identity = std::as_bytes(std::span(candidates));
+    Tuning report = detail::choose_candidate(*target_, name, candidates.size(), identity,
+                                             detail::Callback<Stream&, std::size_t>(run));
+    return {candidates[report.best], std::move(report)};
+  }
+  template <class T, class Function>
+  [[nodiscard]] Tuned<T> tune(std::string_view name, std::initializer_list<T> candidates, Function body) const {
+    return tune(name, std::vector<T>(candidates), std::move(body));
+  }
+
+  /// Compiles each kernel that `body(stream)` launches and describes it, but runs none.
+  template <class Function>
+  [[nodiscard]] std::vector<KernelProperties> inspect(Function body) const {
+    return record(std::move(body), {.fuse = false}).kernels();
   }
 
   /// Marks the point after the launches so far.

@@ -28,13 +28,19 @@ add_library(dotcompute_libc OBJECT EXCLUDE_FROM_ALL library/libc.cpp)
 
 add_subdirectory(../codegen/simd simd)
 
-add_library(dotcompute_plugin MODULE
-  clang/arguments.cpp clang/device_module.cpp clang/plugin.cpp
+# All that needs LLVM but not Clang. The JIT takes it too, for the math library.
+add_library(dotcompute_importer STATIC
   prepare/attempts.cpp prepare/expand_copies.cpp prepare/fold_constants.cpp prepare/harden.cpp prepare/prepare.cpp
   prepare/promote_locals.cpp prepare/support.cpp prepare/unroll_loops.cpp
   import/arithmetic.cpp import/calls.cpp import/control_flow.cpp import/intrinsics.cpp import/memory.cpp
   import/pieces.cpp import/pointers.cpp import/points_to.cpp import/values.cpp import/wide_integers.cpp
-  library/library.cpp embed.cpp host_copies.cpp image.cpp options.cpp pipeline.cpp)
-target_link_libraries(dotcompute_plugin PRIVATE dotcompute_llvm dotcompute_nvrtc dotcompute_passes dotcompute_simd)
+  library/library.cpp lower_for_cpu.cpp)
+target_link_libraries(dotcompute_importer PUBLIC dotcompute_llvm dotcompute_passes dotcompute_simd)
+
+add_subdirectory(../jit jit)
+
+add_library(dotcompute_plugin MODULE
+  clang/arguments.cpp clang/device_module.cpp clang/plugin.cpp embed.cpp host_copies.cpp image.cpp options.cpp pipeline.cpp)
+target_link_libraries(dotcompute_plugin PRIVATE dotcompute_importer dotcompute_nvrtc)
 set_target_properties(dotcompute_plugin PROPERTIES PREFIX "" OUTPUT_NAME dotcompute-plugin
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/dotcompute)

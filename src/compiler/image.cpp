@@ -4,7 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include "ir/text.hpp"
-#include "passes/ranges.hpp"
+#include "passes/cost.hpp"
 
 namespace dc::compiler {
 namespace {
@@ -43,37 +43,6 @@ class Words {
   std::vector<llvm::Constant*> words_;
 };
 
-double cost_of(const Region& region, const passes::Facts& facts, const passes::Ranges& ranges) {
-  constexpr double open_loop = 4096;
-  double cost = 0;
-  for (const Node* node : region) {
-    double turns = node->op == Op::Loop ? open_loop : 1;
-    for (const Node* param : node->params) {
-      if (!is_integer(param->type) || !passes::step_of(param, facts)) continue;
-      const passes::Range range = ranges.of(param);
-      turns = std::min(turns, static_cast<double>(range.high) - static_cast<double>(range.low) + 1);
-    }
-    cost += info(node->op).signature == Signature::Math || is_atomic(node->op) ? 100 : 1;
-    for (const Region& inner : node->regions) cost += turns * cost_of(inner, facts, ranges);
-  }
-  return std::min(cost, 1e15);
-}
-
-std::uint64_t cost_of(const Function& fn) {
-  const passes::Facts facts(fn);
-  return static_cast<std::uint64_t>(cost_of(fn.body, facts, passes::Ranges(fn, facts)));
-}
-
-std::uint64_t bytes_in(const Function& fn, Space space, abi::Sizing sizing) {
-  std::uint64_t bytes = 0;
-  for (const Root& root : fn.roots) {
-    if (root.space != space || root.sizing != sizing) continue;
-    bytes = sizing == abi::Sizing::fixed ? llvm::alignTo(bytes, root.alignment) + root.element_bytes
-                                         : bytes + root.element_bytes;
-  }
-  return bytes;
-}
-
 /// Compiles for the CUDA architectures that were asked for, from the same text that the runtime would start from.
 std::vector<cuda::Binary> cuda_binaries(const OptimisedKernel& kernel, std::uint64_t flags, const Options& options) {
   if (options.cuda.empty() || (flags & abi::cpu_only) != 0) return {};
@@ -87,7 +56,6 @@ std::vector<cuda::Binary> cuda_binaries(const OptimisedKernel& kernel, std::uint
 void emit_image(llvm::Module& module, const OptimisedKernel& kernel, const Options& options) {
   const Function& fn = *kernel.checked;
   llvm::Comdat* comdat = module.getOrInsertComdat(kernel.symbol);
-  const auto any_node = [&](const auto& test) { return contains(fn.body, test); };
 
   Words roots(module, comdat);
   for (std::uint32_t i = 0; i < kernel.source.buffers.size(); ++i) {
@@ -101,13 +69,8 @@ void emit_image(llvm::Module& module, const OptimisedKernel& kernel, const Optio
           << (site.location.line != 0 ? fn.files[site.location.file] : std::string()) << site.location.line;
   }
 
-  const auto is_f64 = [](const Node* node) { return node->type == Type::F64; };
-  std::uint64_t flags =
-      kernel.source.flags | (options.debug ? abi::debug_info : 0) | (options.optimise ? 0 : abi::unoptimised);
-  if (any_node([](const Node* node) { return node->op == Op::Print; })) flags |= abi::prints;
-  if (any_node([&](const Node* node) { return is_f64(node) || std::ranges::any_of(node->operands, is_f64); }))
-    flags |= abi::uses_f64;
-  if (any_node([](const Node* node) { return node->op == Op::GridBarrier; })) flags |= abi::cooperative;
+  std::uint64_t flags = kernel.source.flags | flags_of(fn) | (options.debug ? abi::debug_info : 0) |
+                        (options.optimise ? 0 : abi::unoptimised);
   const simd::Body* widest = kernel.cpu.empty() ? nullptr : &kernel.cpu.rbegin()->second.fast;
   if (widest != nullptr && !widest->totals.empty()) flags |= abi::merges;
 
@@ -116,7 +79,7 @@ void emit_image(llvm::Module& module, const OptimisedKernel& kernel, const Optio
   image << abi::version << flags << kernel.hash[0] << kernel.hash[1] << kernel.source.name
         << kernel.source.argument_bytes << kernel.source.buffers.size() << roots << fn.sites.size() << sites
         << bytes_in(fn, Space::Group, abi::Sizing::fixed) << bytes_in(fn, Space::Group, abi::Sizing::per_item)
-        << bytes_in(fn, Space::Private, abi::Sizing::fixed) << (widest != nullptr ? cost_of(*widest->code) : 0)
+        << bytes_in(fn, Space::Private, abi::Sizing::fixed) << (widest != nullptr ? passes::cost_of(*widest->code) : 0)
         << text_of(fn) << text_of(*kernel.fast) << simd::lower_guard(module, kernel.guard, kernel.symbol + "_guard");
   for (int isa = 0; isa < abi::isa_count; ++isa) {
     if (!kernel.cpu.contains(static_cast<abi::Isa>(isa))) {
@@ -130,7 +93,9 @@ void emit_image(llvm::Module& module, const OptimisedKernel& kernel, const Optio
   Words binaries(module, comdat);
   const std::vector<cuda::Binary> compiled = cuda_binaries(kernel, flags, options);
   for (const cuda::Binary& binary : compiled) binaries << binary.key << binary.bytes << binary.bytes.size();
-  image << compiled.size() << binaries;
+  Words marked(module, comdat);
+  for (const abi::Marked& each : kernel.source.marked) marked << each.offset << each.size_bytes;
+  image << compiled.size() << binaries << kernel.source.marked.size() << marked;
 
   llvm::GlobalVariable* global = image.define();
   global->setName(kernel.symbol);

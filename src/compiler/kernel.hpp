@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "dotcompute/detail/abi.hpp"
+
 namespace dc::compiler {
 
 /// A `detail::Handle` in the argument block.
@@ -26,6 +28,7 @@ struct KernelSource {
   std::uint64_t argument_bytes = 0;
   std::uint64_t argument_alignment = 1;
   std::vector<BufferSlot> buffers;  ///< In order of offset.
+  std::vector<abi::Marked> marked{};
 };
 
 /// Says whether a source file is a system header or one of ours. Faults and errors point at the caller of such code.

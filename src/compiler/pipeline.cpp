@@ -5,14 +5,11 @@
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/Support/xxhash.h>
 
-#include "compiler/library/library.hpp"
+#include "compiler/lower_for_cpu.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/text.hpp"
 #include "ir/verify.hpp"
-#include "passes/combine_accesses.hpp"
-#include "passes/converge.hpp"
 #include "passes/hoist_checks.hpp"
-#include "passes/lower_group_sums.hpp"
 #include "passes/narrow_integers.hpp"
 #include "passes/simplify.hpp"
 
@@ -33,11 +30,7 @@ simd::Code after(const char* stage, Function fn, const Options& options) {
 }
 
 simd::Code for_cpu(const Function& portable, const Options& options) {
-  Function fn = inline_math(portable);
-  if (fn.kind == ir::Kind::Grid) fn = passes::converge(passes::lower_group_sums(fn), passes::Convergence::Loops);
-  if (options.optimise)
-    fn = passes::combine_accesses(passes::simplify(passes::narrow_integers(passes::simplify(fn), ir::Type::I8)));
-  return after("lowering for the CPU", passes::remove_dead_code(fn), options);
+  return after("lowering for the CPU", lower_for_cpu(portable, options.optimise), options);
 }
 
 Function never() {
@@ -49,9 +42,11 @@ Function never() {
 }
 
 void name(OptimisedKernel& kernel, const Options& options, const std::string& triple) {
+  std::string marked;
+  for (const auto& [offset, size_bytes] : kernel.source.marked) marked += fmt::format(" {}+{}", offset, size_bytes);
   const std::string everything = fmt::format(
-      "{} {} {} {} {} {} {}\n{}{}{}", DC_COMPILER_VERSION, abi::version, triple, kernel.source.flags, options.debug,
-      fmt::join(std::vector<int>(options.cpus.begin(), options.cpus.end()), ","), fmt::join(options.cuda, ","),
+      "{} {} {} {} {} {} {}{}\n{}{}{}", DC_COMPILER_VERSION, abi::version, triple, kernel.source.flags, options.debug,
+      fmt::join(std::vector<int>(options.cpus.begin(), options.cpus.end()), ","), fmt::join(options.cuda, ","), marked,
       ir::print(*kernel.checked), ir::print(*kernel.fast), ir::print(*kernel.guard));
   const llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(everything));
   kernel.hash = {hash.high64, hash.low64};

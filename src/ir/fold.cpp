@@ -178,7 +178,8 @@ Node* fold_float(Builder& b, const Attributes& node, const std::vector<Node*>& o
 
 Node* fold(Builder& b, const Attributes& node, std::vector<Node*>& operands) {
   if (node.op == Op::Constant) return b.function().constant(node.type, node.immediate);
-  if (operands.empty()) return nullptr;
+  const bool is_inexact = info(node.op).signature == Signature::Math || node.op == Op::Rsqrt || node.op == Op::FMulAdd;
+  if (operands.empty() || (is_inexact && b.function().rebuilt)) return nullptr;
   if (std::ranges::all_of(operands, [](const Node* operand) { return operand->is_constant(); })) {
     std::array<std::uint64_t, 3> bits{};
     std::ranges::transform(operands, bits.begin(), &Node::immediate);

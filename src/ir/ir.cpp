@@ -1,5 +1,6 @@
 #include "ir/ir.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace dc::ir {
@@ -125,6 +126,27 @@ bool is_read(const Function& fn, std::uint32_t root) {
 
 bool is_written(const Function& fn, std::uint32_t root) {
   return contains(fn.body, [&](const Node* node) { return writes_memory(node->op) && node->access.root == root; });
+}
+
+std::uint64_t flags_of(const Function& fn) {
+  std::uint64_t flags = (fn.kind == Kind::Grid ? abi::grid_kernel : 0U) | (fn.fast_math ? abi::fast_math : 0U);
+  const auto is_f64 = [](const Node* node) { return node->type == Type::F64; };
+  walk(fn.body, [&](const Node* node) {
+    if (node->op == Op::Print) flags |= abi::prints;
+    if (node->op == Op::GridBarrier) flags |= abi::cooperative;
+    if (is_f64(node) || std::ranges::any_of(node->operands, is_f64)) flags |= abi::uses_f64;
+  });
+  return flags;
+}
+
+std::uint64_t bytes_in(const Function& fn, Space space, abi::Sizing sizing) {
+  std::uint64_t bytes = 0;
+  for (const Root& root : fn.roots) {
+    if (root.space != space || root.sizing != sizing) continue;
+    if (sizing == abi::Sizing::fixed) bytes = (bytes + root.alignment - 1) / root.alignment * root.alignment;
+    bytes += root.element_bytes;
+  }
+  return bytes;
 }
 
 Type accessed_type(const Node& node) {

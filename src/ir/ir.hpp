@@ -1,6 +1,7 @@
 // The IR: scalar SSA values in structured control flow, with memory reached through roots. docs/ir.md is the manual.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -164,6 +165,27 @@ struct Node : Attributes {
 
 enum class Kind : std::uint8_t { ForEach, Grid, Helper };
 
+/// What tuning has settled. None changes a result, and 0 leaves one to the code generator's own rules.
+struct Choices {
+  unsigned lanes = 0;             ///< Items a step on the CPU.
+  unsigned streams = 0;           ///< On the CPU, 1 keeps all stores in the cache and 2 lets any output bypass it.
+  unsigned unroll = 0;            ///< Turns of an innermost loop that run as one.
+  unsigned items_per_thread = 0;  ///< These three are for a `for_each` on a GPU.
+  unsigned group_items = 0;
+  unsigned group_width = 0;
+
+  bool operator==(const Choices&) const = default;
+};
+
+inline constexpr std::array<std::pair<std::string_view, unsigned Choices::*>, 6> choice_names{{
+    {"lanes", &Choices::lanes},
+    {"streams", &Choices::streams},
+    {"unroll", &Choices::unroll},
+    {"items_per_thread", &Choices::items_per_thread},
+    {"group_items", &Choices::group_items},
+    {"group_width", &Choices::group_width},
+}};
+
 /// All of a function but its code.
 struct Declaration {
   std::string name;
@@ -171,6 +193,10 @@ struct Declaration {
   bool fast_math = false;
   /// The launch passed its guard, so no written buffer overlaps another, and `small_limits` hold.
   bool guarded = false;
+  /// It stands in for code that was compiled before and must give the same bits, so ops that a device may round in its
+  /// own way are not folded.
+  bool rebuilt = false;
+  Choices choices{};
   std::uint64_t argument_bytes = 0;
   std::vector<Root> roots;
   std::vector<Site> sites;
@@ -239,6 +265,12 @@ std::vector<std::uint32_t> count_uses(const Function& fn);
 /// Whether any op, atomics included, reads or writes a root.
 bool is_read(const Function& fn, std::uint32_t root);
 bool is_written(const Function& fn, std::uint32_t root);
+
+/// The `abi::KernelFlags` that follow from the code.
+std::uint64_t flags_of(const Function& fn);
+
+/// The bytes that the roots of one kind take together, or for each item.
+std::uint64_t bytes_in(const Function& fn, Space space, abi::Sizing sizing);
 
 /// The type of the values that a memory op moves, and how many it moves.
 Type accessed_type(const Node& node);

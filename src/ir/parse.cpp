@@ -41,6 +41,10 @@ class Parser {
     if (in_.accept("arguments")) fn_.argument_bytes = in_.number();
     fn_.fast_math = in_.accept("fast_math");
     fn_.guarded = in_.accept("guarded");
+    fn_.rebuilt = in_.accept("rebuilt");
+    for (const auto& [name, choice] : choice_names) {
+      if (in_.accept(name)) fn_.choices.*choice = in_.number<unsigned>();
+    }
     in_.expect('{');
     for (in_.skip_empty_lines(); declaration(); in_.skip_empty_lines()) in_.expect('\n');
     region(fn_.body, nullptr, 0);

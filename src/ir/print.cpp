@@ -65,7 +65,11 @@ class Printer {
     write("{} {}", spell(kinds, fn_.kind), quote(fn_.name));
     if (!fn_.params.empty()) write(" ({})", definitions(fn_.params));
     if (fn_.argument_bytes != 0) write(" arguments {}", fn_.argument_bytes);
-    write("{}{} {{\n", fn_.fast_math ? " fast_math" : "", fn_.guarded ? " guarded" : "");
+    write("{}{}{}", fn_.fast_math ? " fast_math" : "", fn_.guarded ? " guarded" : "", fn_.rebuilt ? " rebuilt" : "");
+    for (const auto& [name, choice] : choice_names) {
+      if (fn_.choices.*choice != 0) write(" {} {}", name, fn_.choices.*choice);
+    }
+    write(" {{\n");
     for (const std::string& file : fn_.files) write("  file {}\n", quote(file));
     for (const Root& each : fn_.roots) root(each);
     for (std::size_t i = 0; i < fn_.sites.size(); ++i) site(i, fn_.sites[i]);

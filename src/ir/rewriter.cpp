@@ -34,9 +34,16 @@ Node* copy_node(Builder& b, const Node& node, Attributes attributes, Lookup look
 }  // namespace
 
 Rewriter::Rewriter(const Function& source)
-    : source(source), result(static_cast<const Declaration&>(source)), b(result), mapping_(source.node_count()) {
+    : own_(static_cast<const Declaration&>(source)),
+      source(source),
+      result(own_),
+      b(own_builder_),
+      mapping_(source.node_count()) {
   for (const Node* param : source.params) map(param, result.add_param(nullptr, param->type));
 }
+
+Rewriter::Rewriter(const Function& source, Builder& into)
+    : source(source), result(into.function()), b(into), mapping_(source.node_count()) {}
 
 Function Rewriter::run() {
   copy(source.body);
@@ -45,7 +52,7 @@ Function Rewriter::run() {
 
 Node* Rewriter::copy(const Node& node) {
   return copy_node(
-      b, node, node.attributes(), [&](const Node* old) { return mapped(old); },
+      b, node, attributes_of(node), [&](const Node* old) { return mapped(old); },
       [&](const Node* old, Node* fresh) { map(old, fresh); }, [&](const Region& region) { copy(region); });
 }
 

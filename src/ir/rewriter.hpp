@@ -9,6 +9,8 @@ namespace dc::ir {
 class Rewriter {
  public:
   explicit Rewriter(const Function& source);
+  /// Copies into a function that someone else is building. Such a rewriter has no `run`.
+  Rewriter(const Function& source, Builder& into);
   Rewriter(const Rewriter&) = delete;
   Rewriter& operator=(const Rewriter&) = delete;
   Rewriter(Rewriter&&) = delete;
@@ -22,6 +24,9 @@ class Rewriter {
   /// Emits what stands for `node`, and returns its value, if it has one.
   virtual Node* rewrite(const Node& node) { return copy(node); }
 
+  /// What the copy of `node` has, for a function that numbers its roots, sites or files otherwise.
+  virtual Attributes attributes_of(const Node& node) { return node.attributes(); }
+
   /// Emits `node` with mapped operands. Its regions go through `rewrite`.
   Node* copy(const Node& node);
   void copy(const Region& region);
@@ -32,10 +37,15 @@ class Rewriter {
   void map(const Node* old, Node* replacement) { mapping_[old->id] = replacement; }
   void map(const std::vector<Node*>& old, const std::vector<Node*>& replacements);
 
+ private:
+  Function own_;
+  Builder own_builder_{own_};
+
+ protected:
   // NOLINTBEGIN(*-non-private-member-variables-in-classes): the working state of every pass.
   const Function& source;
-  Function result;
-  Builder b;
+  Function& result;
+  Builder& b;
   // NOLINTEND(*-non-private-member-variables-in-classes)
 
  private:

@@ -1,5 +1,5 @@
 add_library(dotcompute_passes STATIC
-  bounds.cpp combine_accesses.cpp converge.cpp defer_checks.cpp facts.cpp gather_jumps.cpp hoist_checks.cpp
+  bounds.cpp combine_accesses.cpp converge.cpp cost.cpp defer_checks.cpp facts.cpp gather_jumps.cpp hoist_checks.cpp
   lower_faults.cpp lower_group_sums.cpp narrow_integers.cpp peel_borders.cpp ranges.cpp remove_dead_code.cpp
-  simplify.cpp spine.cpp table.cpp)
+  simplify.cpp specialise.cpp spine.cpp table.cpp unroll.cpp)
 target_link_libraries(dotcompute_passes PUBLIC dotcompute_ir)

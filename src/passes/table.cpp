@@ -10,6 +10,7 @@
 #include "passes/lower_faults.hpp"
 #include "passes/narrow_integers.hpp"
 #include "passes/simplify.hpp"
+#include "passes/unroll.hpp"
 
 namespace dc::passes {
 namespace {
@@ -22,6 +23,8 @@ constexpr std::array table{
     NamedPass{"remove-dead-code", remove_dead_code},
     NamedPass{"narrow-integers", [](const Function& fn) { return narrow_integers(fn, ir::Type::I8); }},
     NamedPass{"version-loops", version_loops},
+    NamedPass{"unroll-fixed-loops", unroll_fixed_loops},
+    NamedPass{"unroll-twice", [](const Function& fn) { return unroll_inner_loops(fn, 2); }},
     NamedPass{"combine-accesses", combine_accesses},
     NamedPass{"defer-checks", defer_checks},
     NamedPass{"lower-faults", lower_faults},

@@ -1,7 +1,8 @@
 add_library(dotcompute SHARED
-  binding.cpp buffer.cpp cooperative_job.cpp device.cpp device_state.cpp discovery.cpp disk_cache.cpp environment.cpp errors.cpp faults.cpp
+  bands.cpp binding.cpp buffer.cpp built_image.cpp cooperative_job.cpp device.cpp device_state.cpp discovery.cpp disk_cache.cpp environment.cpp errors.cpp faults.cpp flow.cpp
   host_backend.cpp host_memory.cpp launch.cpp limits.cpp pool.cpp print.cpp process.cpp range_set.cpp registry.cpp
-  source_kernel.cpp staging.cpp storage.cpp threads.cpp timeline.cpp workers.cpp)
+  source_kernel.cpp staging.cpp storage.cpp threads.cpp timeline.cpp workers.cpp
+  tuning/records.cpp tuning/specialisations.cpp tuning/trials.cpp tuning/tuner.cpp tuning/variants.cpp)
 add_library(DotCompute::DotCompute ALIAS dotcompute)
 set_target_properties(dotcompute PROPERTIES
   EXPORT_NAME DotCompute VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -11,9 +12,10 @@ target_include_directories(dotcompute
   PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 # Other libraries are linked in statically and hidden, so that a prefix runs anywhere and clashes with nothing.
-set_source_files_properties(disk_cache.cpp PROPERTIES COMPILE_DEFINITIONS XXH_INLINE_ALL)
+set_source_files_properties(built_image.cpp disk_cache.cpp PROPERTIES COMPILE_DEFINITIONS XXH_INLINE_ALL)
 target_link_libraries(dotcompute PRIVATE dotcompute_source dotcompute_fmt Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(dotcompute PRIVATE -fno-semantic-interposition)
+target_compile_definitions(dotcompute PRIVATE DC_VERSION="${PROJECT_VERSION}")
 
 # Worker threads never end, so the library must outlive a dlclose.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -16,6 +16,7 @@
 #include "dotcompute/detail/abi.hpp"
 #include "dotcompute/device_info.hpp"
 #include "dotcompute/error.hpp"
+#include "dotcompute/kernel_properties.hpp"
 
 namespace dc::runtime {
 
@@ -126,6 +127,8 @@ class Queue {
   virtual std::optional<Fault> collect(std::uint32_t slot, const abi::KernelImage& image) = 0;
 };
 
+class Replayer;
+
 /// An open device.
 class Backend {
  public:
@@ -135,6 +138,15 @@ class Backend {
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
 
   virtual std::unique_ptr<Queue> create_queue() = 0;
+
+  /// Gives an image that was built at run time the machine code that this device takes from an image, if any.
+  virtual void compile(abi::KernelImage& /*image*/) {}
+  /// The items in a vector of a kernel's fast version, on a device where each kernel has its own count; else 0.
+  [[nodiscard]] virtual unsigned lanes(const abi::KernelImage& /*image*/) const { return 0; }
+  /// Adds what only the device's compiler knows of a launch's kernel. The request has no `roots`.
+  virtual void inspect(const Request& /*request*/, KernelProperties& /*properties*/) {}
+  /// Null if it has no quicker way than one launch after another.
+  virtual Replayer* replayer() { return nullptr; }
 
  private:
   DeviceInfo info_;

@@ -8,6 +8,7 @@
 #include "dotcompute/borrow.hpp"
 #include "dotcompute/host_view.hpp"
 #include "runtime/host_memory.hpp"
+#include "runtime/recorder.hpp"
 #include "runtime/storage.hpp"
 
 namespace dc::detail {
@@ -30,7 +31,10 @@ Storage* create_storage(std::size_t count, std::size_t element_bytes, Contents c
                 fmt::format("a buffer of {} elements of {} bytes does not fit in memory; the host has room for {}",
                             count, element_bytes, runtime::host_memory_bytes() / element_bytes));
   }
-  return count == 0 ? nullptr : new Storage(count * element_bytes, contents);
+  if (count == 0) return nullptr;
+  auto storage = std::make_unique<Storage>(count * element_bytes, contents);
+  if (runtime::thread_recorder != nullptr) runtime::thread_recorder->note_new(storage.get());
+  return storage.release();
 }
 
 Region borrow_region(std::span<const std::byte> memory, std::shared_ptr<const void> owner) {
@@ -60,6 +64,7 @@ void* open_view(Region region, HostAccess access) {
   if (region.storage == nullptr) {
     throw Error(ErrorKind::invalid_argument, "a kernel cannot use a buffer's host members; index the buffer instead");
   }
+  if (runtime::thread_recorder != nullptr) runtime::thread_recorder->check_host_access(region.storage, access);
   runtime::Lock lock = runtime::lock_runtime();
   std::byte* data = region.storage->open(lock, range_of(region), access);
   retain(region.storage);
@@ -77,6 +82,8 @@ void close_view(Region region, HostAccess access) noexcept {
 
 void fill_region(Region region, const void* element, std::size_t element_bytes) {
   if (region.size_bytes == 0) return;
+  if (runtime::thread_recorder != nullptr)
+    runtime::thread_recorder->check_host_access(region.storage, HostAccess::overwrite);
   const std::span pattern(static_cast<const std::byte*>(element), element_bytes);
   if (region.storage != nullptr && std::ranges::all_of(pattern, [](std::byte b) { return b == std::byte{0}; })) {
     runtime::Lock lock = runtime::lock_runtime();

@@ -5,6 +5,7 @@
 
 #include "runtime/device_state.hpp"
 #include "runtime/faults.hpp"
+#include "runtime/recorder.hpp"
 
 namespace dc {
 
@@ -32,6 +33,23 @@ Timeline& Target::resolve() {
   const Lock lock = lock_runtime();
   resolved.store(&device.timelines.front(), std::memory_order_release);
   return device.timelines.front();
+}
+
+runtime::Recorder& Target::recorder() const {
+  if (open_recorder == nullptr || open_recorder != runtime::thread_recorder) {
+    throw Error(ErrorKind::invalid_argument,
+                "this stream is for recording a graph, so it takes work only from the function that it was given to, "
+                "on that thread");
+  }
+  return *open_recorder;
+}
+
+void Target::expect_live(std::string_view what) const {
+  if (!is_for_recording) return;
+  throw Error(
+      ErrorKind::invalid_argument,
+      "cannot " + std::string(what) +
+          " on a stream that records a graph, since nothing runs until graph.run(); the buffers order its steps");
 }
 
 void retain(Target* target) noexcept { ++target->count; }
@@ -97,12 +115,14 @@ double Event::seconds_since(const Event& start) const {
 }
 
 Event Stream::mark() const {
+  target_->expect_live("mark an event");
   Timeline& timeline = target_->timeline();
   const Lock lock = lock_runtime();
   return Event(new detail::EventState{timeline.now(), timeline.mark(runtime::Timing::on)});
 }
 
 void Stream::wait(const Event& event) const {
+  target_->expect_live("wait");
   Timeline& timeline = target_->timeline();
   const runtime::Point point = event.state_->point;
   if (&point.timeline->device() != &timeline.device()) {
@@ -114,6 +134,7 @@ void Stream::wait(const Event& event) const {
 }
 
 void Stream::wait() const {
+  target_->expect_live("wait");
   Timeline& timeline = target_->timeline();
   Lock lock = lock_runtime();
   timeline.finish(lock);

@@ -19,6 +19,8 @@
 
 namespace dc::runtime {
 
+class Recorder;
+
 /// Where bytes can lie: on the host, or on one discrete device.
 struct MemorySpace {
   MemorySpace() = default;
@@ -50,6 +52,10 @@ struct DeviceState {
   std::deque<Timeline> timelines;          ///< The first is the default stream's.
   std::vector<Timeline*> spare_timelines;  ///< Those whose streams are gone.
 
+  // For tuning/records.cpp: the `cache_generation` that it read this device's records in, and whether there are any.
+  std::atomic<std::uint64_t> tuning_generation{0};
+  std::atomic<bool> has_tuning{false};
+
  private:
   std::map<std::array<std::uint64_t, 3>, std::unique_ptr<LoadedKernel>> kernels_;
   std::mutex loading_;
@@ -67,6 +73,8 @@ namespace dc::detail {
 
 struct Target {
   static Target& of(const Stream& stream) { return *stream.target_; }
+  /// Takes over a count.
+  static Stream stream(Target* target) { return Stream(target); }
 
   /// Opens the device first if that was put off. Called without the runtime's lock.
   runtime::Timeline& timeline() {
@@ -75,10 +83,17 @@ struct Target {
   }
   runtime::Timeline& resolve();
 
+  /// Of a stream that `is_for_recording`. Throws unless this thread is still recording it.
+  [[nodiscard]] runtime::Recorder& recorder() const;
+  /// Throws if it is for recording. `what` continues "cannot".
+  void expect_live(std::string_view what) const;
+
   std::string device_id{};
   std::atomic<runtime::Timeline*> resolved{nullptr};
   bool owns_timeline = false;
   std::atomic<std::size_t> count{1};
+  bool is_for_recording = false;
+  std::atomic<runtime::Recorder*> open_recorder{nullptr};
 };
 
 }  // namespace dc::detail

@@ -11,6 +11,7 @@
 #include "dotcompute/device.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/tuning/specialisations.hpp"
 
 namespace dc::runtime {
 namespace {
@@ -51,6 +52,7 @@ void wait_for_each_device(Wait wait) noexcept {
 /// Collects the last launches, so that what they printed and their faults are not lost.
 void finish_before_exit() {
   if (auto* const hook = before_exit.load()) hook();
+  stop_specialising();
   static const auto deadline = std::chrono::steady_clock::now() + exit_patience;
   wait_for_each_device([&](Lock& lock, DeviceState& device) {
     if (device.discrete == nullptr) {

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <filesystem>
 #include <fstream>
@@ -25,6 +26,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view extension = ".dckernel";
 constexpr std::size_t digest_length = 32;
+
+std::atomic<std::uint64_t> generation{1};
 
 struct Cache {
   Cache() {
@@ -129,6 +132,7 @@ CacheOptions cache_options() {
 void set_cache_options(const CacheOptions& options) {
   const std::lock_guard lock(cache().mutex);
   cache().options = options;
+  ++generation;
 }
 
 CacheStats cache_stats() {
@@ -136,7 +140,12 @@ CacheStats cache_stats() {
   return cache().stats;
 }
 
-void clear_cache() { evict({.folder = cache_options().folder, .max_bytes = 0}); }
+void clear_cache() {
+  evict({.folder = cache_options().folder, .max_bytes = 0});
+  ++generation;
+}
+
+std::uint64_t runtime::cache_generation() { return generation.load(std::memory_order_relaxed); }
 
 std::optional<std::string> runtime::cache_load(std::string_view key) {
   std::optional<std::string> bytes = read_entry(cache_options(), key);

@@ -16,6 +16,11 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+bool is_on(const char* name) {
+  const std::string text = variable(name);
+  return !text.empty() && text != "0";
+}
+
 std::string cache_folder() {
   if (std::string own = variable("DOTCOMPUTE_CACHE_DIR"); !own.empty()) return own == "off" ? "" : own;
   if (const std::string xdg = variable("XDG_CACHE_HOME"); !xdg.empty()) return xdg + "/dotcompute";
@@ -35,8 +40,9 @@ struct ReadEnvironment : Environment {
     cuda_home = variable("CUDA_HOME");
     library_path = variable("LD_LIBRARY_PATH");
     dump = variable("DOTCOMPUTE_DUMP");
-    const std::string sync_text = variable("DOTCOMPUTE_SYNC");
-    sync = !sync_text.empty() && sync_text != "0";
+    jit = variable("DOTCOMPUTE_JIT");
+    sync = is_on("DOTCOMPUTE_SYNC");
+    tune = is_on("DOTCOMPUTE_TUNE");
   }
 };
 

@@ -18,8 +18,10 @@ struct Environment {
   std::string nvrtc;  ///< The path of the NVRTC library.
   std::string cuda_home;
   std::string library_path;
+  std::string jit;  ///< The path of the JIT module, or "off".
   std::string dump;
   bool sync = false;
+  bool tune = false;
 
   /// Whether `DOTCOMPUTE_DUMP` lists `name`.
   [[nodiscard]] bool dumps(std::string_view name) const;

@@ -101,14 +101,14 @@ class HostQueue final : public Queue {
     return Fault{.reason = "the host could not start a thread for each group; use fewer groups", .file = {}};
   }
 
- private:
-  LaunchJob& job(std::uint32_t slot) { return static_cast<LaunchJob&>(*jobs_[slot]); }
-
   Progress submit(const std::shared_ptr<Job>& job) {
     const Progress progress = workers_.submit(job);
     last_.store(workers_.submitted(), std::memory_order_release);
     return progress;
   }
+
+ private:
+  LaunchJob& job(std::uint32_t slot) { return static_cast<LaunchJob&>(*jobs_[slot]); }
 
   const HostBackend& backend_;
   Workers& workers_;
@@ -132,6 +132,8 @@ void LaunchJob::assign(const Request& request) {
 }
 
 std::unique_ptr<Queue> HostBackend::create_queue() { return std::make_unique<HostQueue>(*this, workers_); }
+
+Progress submit(Queue& queue, const std::shared_ptr<Job>& job) { return static_cast<HostQueue&>(queue).submit(job); }
 
 DeviceInfo host_device_info() {
   constexpr std::size_t group_items = 1024;

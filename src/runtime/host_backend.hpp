@@ -49,6 +49,9 @@ class HostBackend : public Backend {
   Workers workers_;
 };
 
+/// Puts a job on a queue that a `HostBackend` made.
+Progress submit(Queue& queue, const std::shared_ptr<Job>& job);
+
 /// The limits and capabilities that they all have.
 DeviceInfo host_device_info();
 

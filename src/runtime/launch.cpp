@@ -1,4 +1,6 @@
 // The path of a launch, from the user's argument block to a backend's queue. In a steady loop it allocates nothing.
+#include "runtime/launch.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,7 +9,8 @@
 #include "dotcompute/stream.hpp"
 #include "runtime/argument_block.hpp"
 #include "runtime/limits.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/recorder.hpp"
+#include "runtime/tuning/variants.hpp"
 
 namespace dc::runtime {
 namespace {
@@ -26,20 +29,23 @@ class Launcher {
         arguments_(static_cast<const std::byte*>(arguments)),
         request_{code.image, code.entry, nullptr, shape, {}, false, 0} {}
 
+  void record(Recorder& recorder) {
+    find_accesses();
+    request_.launch.arguments = arguments_;
+    recorder.add_launch({request_.image, request_.entry}, request_.launch, accesses_);
+  }
+
   void run() {
     find_accesses();
+    if (thread_recorder != nullptr) thread_recorder->check_launch(image_, accesses_);
     borrow_host_memory();
     request_.launch.arguments = virtual_block();
     request_.roots = roots_;
-    request_.roots_overlap = roots_overlap();
+    request_.roots_overlap = any_overlap(accesses_);
+    request_.image = &variant_for(timeline_, request_, accesses_);
 
     Lock lock = lock_runtime();
-    if (timeline_.device().discrete != nullptr) load(lock);
-    while (!prepare(lock)) {
-    }
-    const Progress progress = timeline_.launch(request_, accesses_);
-    const Point point = timeline_.now();
-    timeline_.settle(lock, progress);
+    const Point point = submit(lock, timeline_, request_, accesses_, roots_);
     if (!borrowed_.empty()) return_host_memory(lock, point);
   }
 
@@ -87,54 +93,6 @@ class Launcher {
     return block;
   }
 
-  [[nodiscard]] bool roots_overlap() const {
-    for (const Access& a : accesses_) {
-      if (!a.written) continue;
-      for (const Access& b : accesses_) {
-        if (&a != &b && a.storage == b.storage && a.range.overlaps(b.range)) return true;
-      }
-    }
-    return false;
-  }
-
-  void load(Lock& lock) {
-    const abi::Launch& launch = request_.launch;
-    const abi::Box whole{{}, launch.extent};
-    const bool fast = !request_.roots_overlap && image_.guard(&launch, &whole);
-    request_.kernel = &timeline_.device().kernel(lock, image_, fast ? Version::fast : Version::checked);
-    check_group_items(timeline_.device_info(), image_,
-                      launch.group_size[0] * launch.group_size[1] * launch.group_size[2],
-                      request_.kernel->max_group_items);
-  }
-
-  /// Returns true once everything is ready under one hold of the lock.
-  bool prepare(Lock& lock) {
-    if (timeline_.full()) {
-      timeline_.finish(lock);
-      return false;
-    }
-    for (std::size_t i = 0; i < accesses_.size(); ++i) {
-      const Access& access = accesses_[i];
-      if (access.storage == nullptr) continue;
-      if (access.written && access.storage->loan) {
-        throw_launch_error(ErrorKind::invalid_argument, timeline_.device_info(), image_,
-                           fmt::format("it writes '{}', which borrows its memory and so is read-only; write to a new "
-                                       "buffer instead",
-                                       image_.roots[i].name));
-      }
-      if (access.storage->conflicts_with_view(access)) {
-        throw_launch_error(ErrorKind::conflict, timeline_.device_info(), image_,
-                           fmt::format("it {} '{}', which has an open view on the host; let the result of {} go out of "
-                                       "scope first",
-                                       access.written ? "writes" : "reads", image_.roots[i].name,
-                                       access.written ? "read() or write()" : "write()"));
-      }
-      roots_[i] = {access.storage->prepare(lock, timeline_, access), access.range.begin, access.range.size()};
-      if (roots_[i].memory == nullptr) return false;
-    }
-    return true;
-  }
-
   void return_host_memory(Lock& lock, Point point) {
     timeline_.finish(lock, point.ticket);
     throw_unseen_fault(
@@ -159,29 +117,83 @@ class Launcher {
   std::vector<std::unique_ptr<detail::Storage, Release>> borrowed_;
 };
 
-void launch(Timeline& timeline, const detail::KernelCode& code, const void* arguments, const Grid& grid) {
+void launch(detail::Target& target, const detail::KernelCode& code, const void* arguments, const Grid& grid) {
   throw_if_forked();
   if (is_empty(grid.groups)) return;
   const abi::Launch shape{nullptr, nullptr, axes(grid.groups), axes(grid.group_size), grid.shared_bytes, nullptr};
-  Launcher(timeline, code, arguments, shape).run();
+  Launcher launcher(target.timeline(), code, arguments, shape);
+  target.is_for_recording ? launcher.record(target.recorder()) : launcher.run();
 }
 
 }  // namespace
+
+bool any_overlap(std::span<const Access> accesses) {
+  for (const Access& a : accesses) {
+    if (!a.written) continue;
+    for (const Access& b : accesses) {
+      if (&a != &b && a.storage == b.storage && a.range.overlaps(b.range)) return true;
+    }
+  }
+  return false;
+}
+
+bool passes_guard(const Request& request) {
+  const abi::Box whole{{}, request.launch.extent};
+  return !request.roots_overlap && request.image->guard(&request.launch, &whole);
+}
+
+void load_kernel(Lock& lock, DeviceState& device, Request& request) {
+  if (device.discrete == nullptr) return;
+  request.kernel = &device.kernel(lock, *request.image, passes_guard(request) ? Version::fast : Version::checked);
+  const auto [x, y, z] = request.launch.group_size;
+  check_group_items(device.info(), *request.image, x * y * z, request.kernel->max_group_items);
+}
+
+Memory prepare_access(Lock& lock, Timeline& timeline, const Access& access, const abi::KernelImage& image,
+                      std::size_t root) {
+  if (access.written && access.storage->loan) {
+    throw_launch_error(
+        ErrorKind::invalid_argument, timeline.device_info(), image,
+        fmt::format("it writes '{}', which borrows its memory and so is read-only; write to a new buffer instead",
+                    image.roots[root].name));
+  }
+  if (access.storage->conflicts_with_view(access)) {
+    throw_launch_error(
+        ErrorKind::conflict, timeline.device_info(), image,
+        fmt::format("it {} '{}', which has an open view on the host; let the result of {} go out of scope first",
+                    access.written ? "writes" : "reads", image.roots[root].name,
+                    access.written ? "read() or write()" : "write()"));
+  }
+  return access.storage->prepare(lock, timeline, access);
+}
+
+Point submit(Lock& lock, Timeline& timeline, Request& request, std::span<const Access> accesses,
+             std::span<MemoryRange> roots) {
+  load_kernel(lock, timeline.device(), request);
+  prepare_all(lock, timeline, accesses, [&](std::size_t i) {
+    const Access& access = accesses[i];
+    roots[i] = {prepare_access(lock, timeline, access, *request.image, i), access.range.begin, access.range.size()};
+    return roots[i].memory;
+  });
+  const Progress progress = timeline.launch(request, accesses);
+  const Point point = timeline.now();
+  timeline.settle(lock, progress);
+  return point;
+}
+
 }  // namespace dc::runtime
 
 namespace dc::detail {
 
 void launch_each(Target& target, const KernelCode& code, const void* arguments, const Extent& extent,
                  const IndexLimits& limits) {
-  runtime::Timeline& timeline = target.timeline();
-  runtime::check_for_each(timeline.device_info(), *code.image, extent, limits);
-  runtime::launch(timeline, code, arguments, {.groups = extent});
+  runtime::check_for_each(target.timeline().device_info(), *code.image, extent, limits);
+  runtime::launch(target, code, arguments, {.groups = extent});
 }
 
 void launch_grid(Target& target, const KernelCode& code, const void* arguments, const Grid& grid) {
-  runtime::Timeline& timeline = target.timeline();
-  runtime::check_grid(timeline.device_info(), *code.image, grid);
-  runtime::launch(timeline, code, arguments, grid);
+  runtime::check_grid(target.timeline().device_info(), *code.image, grid);
+  runtime::launch(target, code, arguments, grid);
 }
 
 }  // namespace dc::detail

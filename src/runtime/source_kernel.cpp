@@ -41,6 +41,13 @@ source::Plan plan_launch(const DeviceInfo& device, const Request& request) {
   return plan;
 }
 
+source::Plan inspect_plan(const DeviceInfo& device, const Request& request, KernelProperties& properties) {
+  const source::Plan plan = plan_launch(device, request);
+  properties.group_items = plan.group_size[0] * plan.group_size[1] * plan.group_size[2];
+  properties.group_memory_bytes = plan.group_memory_bytes;
+  return plan;
+}
+
 std::span<std::uint64_t> argument_words(const Request& request, std::vector<std::uint64_t>& storage) {
   const std::size_t bytes = static_cast<const SourceKernel*>(request.kernel)->program.interface.argument_bytes;
   storage.resize(bytes / 8);

@@ -19,6 +19,9 @@ source::Program generate_source(const DeviceInfo& device, const abi::KernelImage
 /// The runtime has checked what the image declares, but lowering may need more group memory than that.
 source::Plan plan_launch(const DeviceInfo& device, const Request& request);
 
+/// Fills in what the plan of a launch shows.
+source::Plan inspect_plan(const DeviceInfo& device, const Request& request, KernelProperties& properties);
+
 /// The argument block, padded as the kernel takes it. The view lasts until `storage` changes.
 std::span<std::uint64_t> argument_words(const Request& request, std::vector<std::uint64_t>& storage);
 

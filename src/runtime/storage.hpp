@@ -50,6 +50,8 @@ class Storage {
   /// Makes `range` zeros without touching memory. Returns false if a view could see that.
   bool forget(runtime::Lock& lock, runtime::Range range);
 
+  [[nodiscard]] std::size_t size_bytes() const { return size_bytes_; }
+
   /// Called when `handles` reaches zero.
   void abandon() noexcept;
 

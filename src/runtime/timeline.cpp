@@ -1,6 +1,7 @@
 #include "runtime/timeline.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/device_state.hpp"
 #include "runtime/environment.hpp"
@@ -18,27 +19,45 @@ void Timeline::throw_if_unusable() const {
   throw_if_driver_is_gone(device_info());
 }
 
-Progress Timeline::launch(Request& request, std::span<const Access> accesses) {
+std::uint32_t Timeline::next_slot(std::span<const Access> accesses) {
   throw_if_unusable();
   if (free_slots_.empty()) {
     free_slots_.push_back(static_cast<std::uint32_t>(launches_.size()));
     launches_.emplace_back();
   }
-  request.slot = free_slots_.back();
-  Launch& launch = launches_[request.slot];
-  launch.accesses.assign(accesses.begin(), accesses.end());
+  launches_[free_slots_.back()].accesses.assign(accesses.begin(), accesses.end());
+  return free_slots_.back();
+}
 
-  const Progress progress = queue_->launch(request);
-
+Timeline::Launch& Timeline::issue(std::shared_ptr<const Flow> flow) {
+  Launch& launch = launches_[free_slots_.back()];
+  in_flight_[end_in_flight_++ % slot_count] = static_cast<std::uint16_t>(free_slots_.back());
   free_slots_.pop_back();
-  in_flight_[end_in_flight_++ % slot_count] = static_cast<std::uint16_t>(request.slot);
   launch.ticket = ++issued_;
   launch.thread = this_thread_number();
-  launch.image = request.image;
-  for (const Access& access : accesses) {
+  launch.flow = std::move(flow);
+  for (const Access& access : launch.accesses) {
     if (access.storage != nullptr) access.storage->begin_launch(now(), access);
   }
+  return launch;
+}
+
+Progress Timeline::launch(Request& request, std::span<const Access> accesses, std::shared_ptr<const Flow> flow) {
+  request.slot = next_slot(accesses);
+  const Progress progress = queue_->launch(request);
+  issue(std::move(flow)).image = request.image;
   return progress;
+}
+
+Progress Timeline::launch(std::shared_ptr<Replay> replay, std::span<const Memory> memory,
+                          std::span<const Access> accesses, std::shared_ptr<const Flow> flow) {
+  const Progress progress = replay->start(memory, next_slot(accesses));
+  issue(std::move(flow)).replay = std::move(replay);
+  return progress;
+}
+
+std::unique_ptr<Replay> Timeline::prepare(Batch batch) {
+  return device_.backend->replayer()->prepare(*queue_, std::move(batch));
 }
 
 void Timeline::settle(Lock& lock, Progress progress) {
@@ -110,19 +129,20 @@ void Timeline::retire(std::uint64_t ticket) {
 }
 
 void Timeline::collect(std::uint32_t slot) {
-  const Launch& launch = launches_[slot];
-  const std::optional<Fault> fault = queue_->collect(slot, *launch.image);
-  if (fault || any_unseen_faults()) {
-    std::vector<SharedFault> faults;
-    for (const Access& access : launch.accesses) {
-      if (access.read) access.storage->taints.gather(access.range, faults);
-    }
-    if (fault) faults.push_back(report_fault(*fault, *launch.image, *this, launch.ticket, launch.thread));
-    for (const Access& access : launch.accesses) {
-      if (!access.written) continue;
-      for (const SharedFault& source : faults) access.storage->taints.add(source, access.range);
-    }
+  Launch& launch = launches_[slot];
+  std::vector<StageFault> faults;
+  if (launch.replay) {
+    faults = std::exchange(launch.replay, nullptr)->collect(slot);
+  } else if (std::optional<Fault> fault = queue_->collect(slot, *launch.image)) {
+    faults.push_back({0, std::move(*fault)});
   }
+  if (!faults.empty() || any_unseen_faults()) {
+    if (!launch.flow) launch.flow = std::make_shared<const Flow>(Flow::of(*launch.image, launch.accesses));
+    launch.flow->spread(launch.accesses, faults, [&](const Fault& fault, const abi::KernelImage& image) {
+      return report_fault(fault, image, *this, launch.ticket, launch.thread);
+    });
+  }
+  launch.flow = nullptr;
   for (const Access& access : launch.accesses) {
     if (access.storage != nullptr) access.storage->end_launch();
   }

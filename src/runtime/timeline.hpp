@@ -9,6 +9,7 @@
 
 #include "dotcompute/detail/entry.hpp"
 #include "runtime/backend.hpp"
+#include "runtime/flow.hpp"
 #include "runtime/process.hpp"
 #include "runtime/range_set.hpp"
 
@@ -26,14 +27,6 @@ struct Point {
   [[nodiscard]] bool reached() const;
 };
 
-/// What a launch does to one root. `storage` is null if it does nothing.
-struct Access {
-  detail::Storage* storage = nullptr;
-  Range range;
-  bool read = false;
-  bool written = false;
-};
-
 /// A backend's queue, and the launches on it that have not been collected. Every member needs the runtime's lock.
 /// A timeline is never destroyed.
 class Timeline {
@@ -46,7 +39,12 @@ class Timeline {
   [[nodiscard]] bool full() const { return launches_.size() == slot_count && free_slots_.empty(); }
 
   /// It must not be `full`. Fills in `request.slot`, and takes the next ticket. Follow it with `settle`.
-  Progress launch(Request& request, std::span<const Access> accesses);
+  Progress launch(Request& request, std::span<const Access> accesses, std::shared_ptr<const Flow> flow = nullptr);
+  /// The same for a batch. `memory` is that of each access.
+  Progress launch(std::shared_ptr<Replay> replay, std::span<const Memory> memory, std::span<const Access> accesses,
+                  std::shared_ptr<const Flow> flow);
+  /// Needs no lock.
+  [[nodiscard]] std::unique_ptr<Replay> prepare(Batch batch);
   /// Collects the last launch if it is done, and runs it if it was deferred.
   void settle(Lock& lock, Progress progress);
 
@@ -71,6 +69,8 @@ class Timeline {
     std::uint64_t thread = 0;
     const abi::KernelImage* image = nullptr;
     std::vector<Access> accesses;
+    std::shared_ptr<Replay> replay;
+    std::shared_ptr<const Flow> flow;
   };
 
   /// The work from `ticket` on comes after `other`.
@@ -80,6 +80,9 @@ class Timeline {
   };
 
   void throw_if_unusable() const;
+  /// A free slot, which stays free until `issue` takes it.
+  std::uint32_t next_slot(std::span<const Access> accesses);
+  Launch& issue(std::shared_ptr<const Flow> flow);
   void collect(std::uint32_t slot);
 
   DeviceState& device_;

@@ -5,7 +5,7 @@ else()
   set(devices cpu:scalar cpu:neon opencl cuda sim)
 endif()
 
-foreach(program kernels plain_cpp faults actors query)
+foreach(program kernels plain_cpp faults actors query graph)
   add_test(NAME acceptance.${program}.build
     COMMAND ${test_prefix}/bin/dotcompute-c++ -O2 ${test_flags} ${CMAKE_CURRENT_SOURCE_DIR}/${program}.cpp -o ${program})
   set_tests_properties(acceptance.${program}.build PROPERTIES FIXTURES_REQUIRED prefix FIXTURES_SETUP ${program})
@@ -24,5 +24,5 @@ add_executable(on_device on_device.cpp)
 target_link_libraries(on_device PRIVATE dotcompute)
 
 # This is never built. It shows the programs to the linter.
-add_library(acceptance_programs OBJECT EXCLUDE_FROM_ALL actors.cpp faults.cpp kernels.cpp plain_cpp.cpp query.cpp)
+add_library(acceptance_programs OBJECT EXCLUDE_FROM_ALL actors.cpp faults.cpp graph.cpp kernels.cpp plain_cpp.cpp query.cpp)
 dotcompute_enable(acceptance_programs)

@@ -9,7 +9,7 @@
 namespace dc::abi {
 
 /// Changes whenever a layout in this file does. The runtime refuses an image of another version.
-inline constexpr std::uint64_t version = 2;
+inline constexpr std::uint64_t version = 3;
 
 enum KernelFlags : std::uint16_t {
   grid_kernel = 1U << 0,  ///< Runs whole groups; otherwise it is a `for_each`.
@@ -112,6 +112,12 @@ struct CpuCode {
 /// Indices into `KernelImage::cpu`. `avx2` is x86-64-v3 and `avx512` is x86-64-v4.
 enum Isa : std::uint8_t { scalar, avx2, avx512, neon, isa_count };
 
+/// A `dc::Constant` in the argument block.
+struct Marked {
+  std::uint64_t offset;
+  std::uint64_t size_bytes;
+};
+
 /// Device code that was compiled at build time.
 struct Binary {
   const char* key;
@@ -140,6 +146,8 @@ struct KernelImage {
   std::array<CpuCode, isa_count> cpu;
   std::uint64_t binary_count;
   const Binary* binaries;
+  std::uint64_t marked_count;
+  const Marked* marked;
 };
 
 }  // namespace dc::abi

@@ -1,1 +1,1 @@
-target_sources(dotcompute PRIVATE driver.cpp kernel_job.cpp)
+target_sources(dotcompute PRIVATE call.cpp driver.cpp kernel_job.cpp machine_code.cpp replay.cpp)

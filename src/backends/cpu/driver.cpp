@@ -12,7 +12,10 @@
 #include <cpuid.h>
 #endif
 
+#include "backends/cpu/call.hpp"
 #include "backends/cpu/kernel_job.hpp"
+#include "backends/cpu/machine_code.hpp"
+#include "backends/cpu/replay.hpp"
 #include "runtime/environment.hpp"
 
 namespace dc::cpu {
@@ -112,14 +115,24 @@ DeviceInfo describe(const Settings& settings, std::string id) {
 class CpuBackend final : public runtime::HostBackend {
  public:
   CpuBackend(const Settings& settings, std::string id)
-      : HostBackend(describe(settings, std::move(id))), isa_(settings.isa) {}
+      : HostBackend(describe(settings, std::move(id))), isa_(settings.isa), replayer_(create_replayer(isa_)) {}
 
   [[nodiscard]] std::shared_ptr<runtime::LaunchJob> create_job() const override {
     return std::make_shared<KernelJob>(isa_, info().compute_units);
   }
 
+  void compile(abi::KernelImage& image) override { add_machine_code(image, isa_); }
+  [[nodiscard]] unsigned lanes(const abi::KernelImage& image) const override { return code_for(image, isa_).lanes; }
+  runtime::Replayer* replayer() override { return replayer_.get(); }
+
+  void inspect(const runtime::Request& request, KernelProperties& properties) override {
+    properties.subgroup_size = lanes(*request.image);
+    if ((request.image->flags & abi::grid_kernel) == 0) properties.group_items = properties.subgroup_size;
+  }
+
  private:
   abi::Isa isa_;
+  std::unique_ptr<runtime::Replayer> replayer_;
 };
 
 std::unique_ptr<runtime::Backend> open(std::string_view options) {

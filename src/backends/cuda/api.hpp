@@ -1,6 +1,7 @@
 // The part of CUDA's driver API that we use, declared here so that no toolkit is needed to build.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -18,6 +19,9 @@ using Stream = struct StreamHandle*;
 using Event = struct EventHandle*;
 using Module = struct ModuleHandle*;
 using Function = struct FunctionHandle*;
+using Graph = struct GraphHandle*;
+using GraphNode = struct GraphNodeHandle*;
+using ExecutableGraph = struct ExecutableGraphHandle*;
 
 inline constexpr Result success = 0;
 inline constexpr Result out_of_memory = 2;
@@ -35,14 +39,30 @@ enum class Attribute : int {
   max_block_z = 4,
   max_shared_bytes = 8,
   multiprocessors = 16,
+  max_threads_per_multiprocessor = 39,
   unified_addressing = 41,
   capability_major = 75,
   capability_minor = 76,
   cooperative_launch = 95,
   max_shared_bytes_opt_in = 97,
 };
-enum class FunctionAttribute : int { max_threads_per_block = 0, max_dynamic_shared_bytes = 8 };
+enum class FunctionAttribute : int {
+  max_threads_per_block = 0,
+  local_bytes = 3,
+  registers = 4,
+  max_dynamic_shared_bytes = 8
+};
 // NOLINTEND(performance-enum-size)
+
+/// `CUDA_KERNEL_NODE_PARAMS_v1`, which the entry point without a suffix takes.
+struct KernelNode {
+  Function function;
+  std::array<unsigned, 3> groups;
+  std::array<unsigned, 3> group_size;
+  unsigned shared_bytes;
+  void** parameters;
+  void** extra;
+};
 
 struct Api {
   SharedLibrary library{"libcuda.so.1"};
@@ -89,6 +109,17 @@ struct Api {
                    void**) = library["cuLaunchKernel"];
   Result (*launch_cooperative)(Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream,
                                void**) = library["cuLaunchCooperativeKernel"];
+  Result (*resident_groups)(int*, Function, int, std::size_t) = library["cuOccupancyMaxActiveBlocksPerMultiprocessor"];
+  Result (*best_group_size)(int*, int*, Function, std::size_t (*)(int), std::size_t,
+                            int) = library["cuOccupancyMaxPotentialBlockSize"];
+
+  Result (*create_graph)(Graph*, unsigned) = library["cuGraphCreate"];
+  Result (*destroy_graph)(Graph) = library["cuGraphDestroy"];
+  Result (*add_kernel_node)(GraphNode*, Graph, const GraphNode*, std::size_t,
+                            const KernelNode*) = library["cuGraphAddKernelNode"];
+  Result (*instantiate)(ExecutableGraph*, Graph, unsigned long long) = library["cuGraphInstantiateWithFlags"];
+  Result (*launch_graph)(ExecutableGraph, Stream) = library["cuGraphLaunch"];
+  Result (*destroy_executable)(ExecutableGraph) = library["cuGraphExecDestroy"];
 };
 
 /// Loads and starts the driver at the first call. Throws `ErrorKind::unavailable` if it cannot.

@@ -7,6 +7,7 @@
 
 #include "backends/cuda/kernel.hpp"
 #include "backends/cuda/queue.hpp"
+#include "backends/cuda/replay.hpp"
 #include "runtime/environment.hpp"
 
 namespace dc::cuda {
@@ -115,9 +116,16 @@ class Backend final : public runtime::DiscreteBackend {
     return load_kernel(context_, device_, image, version);
   }
 
+  void inspect(const runtime::Request& request, KernelProperties& properties) override {
+    inspect_kernel(context_, device_, request, properties);
+  }
+
+  runtime::Replayer* replayer() override { return replayer_.get(); }
+
  private:
   Description device_;
   PrimaryContext context_;
+  std::unique_ptr<runtime::Replayer> replayer_ = create_replayer(context_, info());
 };
 
 std::vector<DeviceInfo> list() {

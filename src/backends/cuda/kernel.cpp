@@ -103,4 +103,26 @@ std::unique_ptr<Kernel> load_kernel(const PrimaryContext& context, const Descrip
   return Loader(context, device, image, version).run();
 }
 
+void inspect_kernel(const PrimaryContext& context, const Description& device, const runtime::Request& request,
+                    KernelProperties& properties) {
+  const source::Plan plan = runtime::inspect_plan(device.info, request, properties);
+  Function function = static_cast<const Kernel&>(*request.kernel).functions[plan.entry];
+  const auto ask = [&](auto query, auto... arguments) {
+    int answer = 0;
+    context.call("inspect a kernel", query, &answer, arguments...);
+    return static_cast<std::size_t>(answer);
+  };
+  properties.registers = ask(api().function_attribute, FunctionAttribute::registers, function);
+  properties.private_memory_bytes = ask(api().function_attribute, FunctionAttribute::local_bytes, function);
+  const std::size_t groups =
+      ask(api().resident_groups, function, static_cast<int>(properties.group_items), plan.group_memory_bytes);
+  const std::size_t threads = (properties.group_items + 31) / 32 * 32;
+  properties.occupancy =
+      static_cast<double>(groups * threads) /
+      static_cast<double>(ask(api().device_attribute, Attribute::max_threads_per_multiprocessor, device.handle));
+  int best = 0;
+  ask(api().best_group_size, &best, function, nullptr, plan.group_memory_bytes, 0);
+  properties.best_group_items = static_cast<std::size_t>(best);
+}
+
 }  // namespace dc::cuda

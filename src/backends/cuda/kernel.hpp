@@ -24,4 +24,7 @@ struct Description {
 std::unique_ptr<Kernel> load_kernel(const PrimaryContext& context, const Description& device,
                                     const abi::KernelImage& image, runtime::Version version);
 
+void inspect_kernel(const PrimaryContext& context, const Description& device, const runtime::Request& request,
+                    KernelProperties& properties);
+
 }  // namespace dc::cuda

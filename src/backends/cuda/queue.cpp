@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-#include "backends/cuda/kernel.hpp"
+#include "backends/cuda/parameters.hpp"
 #include "runtime/process.hpp"
 
 namespace dc::cuda {
@@ -12,10 +12,6 @@ namespace {
 using runtime::MemoryRange;
 using runtime::Progress;
 using source::Pointer;
-
-constexpr source::Triple most_groups{INT32_MAX, 65535, 65535};
-
-Address address(MemoryRange range) { return std::bit_cast<Address>(range.memory) + range.offset_bytes; }
 
 class Marker final : public runtime::Marker {
  public:
@@ -59,26 +55,22 @@ class Queue final : public runtime::Queue {
     context.call("create a stream", api_.create_stream, &stream_, stream_non_blocking);
   }
 
+  [[nodiscard]] Stream stream() const { return stream_; }
+
   Progress launch(const runtime::Request& request) override {
     const auto& kernel = static_cast<const Kernel&>(*request.kernel);
     const source::Interface& interface = kernel.program.interface;
     const source::Plan plan = runtime::plan_launch(device_, request);
     const PrimaryContext::Scope scope(context_);
 
-    source::LaunchWords words{request.launch.extent, {}, request.launch.shared_bytes};
-    const std::span<std::uint64_t> arguments = runtime::argument_words(request, arguments_);
-    parameters_.assign({&words});
-    if (interface.passes_arguments()) parameters_.push_back(arguments.data());
-    addresses_.clear();
-    for (const Pointer pointer : interface.pointers) addresses_.push_back(bind(pointer, request));
-    for (Address& each : addresses_) parameters_.push_back(&each);
+    parameters_.assign(request, [&](Pointer::Kind kind) { return bind(kind, request.slot); });
 
     for_each_dispatch(plan, most_groups, [&](const source::Triple& first, const source::Triple& groups) {
-      words.first_group = first;
+      parameters_.words.first_group = first;
       const auto& [x, y, z] = plan.group_size;
       const auto call = [&](auto launch, auto... rest) {
         return launch(kernel.functions[plan.entry], groups[0], groups[1], groups[2], x, y, z, plan.group_memory_bytes,
-                      stream_, parameters_.data(), rest...);
+                      stream_, parameters_.list.data(), rest...);
       };
       const bool together = interface.has(Pointer::meeting) && groups != source::Triple{1, 1, 1};
       context_.check(together ? call(api_.launch_cooperative) : call(api_.launch, nullptr), "launch kernel",
@@ -151,7 +143,7 @@ class Queue final : public runtime::Queue {
 
   /// The stream runs in order, so one block serves every launch.
   Address upload_arguments() {
-    const std::size_t bytes = std::span(arguments_).size_bytes();
+    const std::size_t bytes = std::span(parameters_.arguments).size_bytes();
     if (bytes > block_bytes_) {
       finish();
       const Address larger = allocate(std::bit_ceil(bytes));
@@ -160,16 +152,16 @@ class Queue final : public runtime::Queue {
       block_bytes_ = std::bit_ceil(bytes);
     }
     // A copy from pageable memory has read its source when it returns.
-    context_.check(api_.upload(block_, arguments_.data(), bytes, stream_), "copy a kernel's arguments");
+    context_.check(api_.upload(block_, parameters_.arguments.data(), bytes, stream_), "copy a kernel's arguments");
     return block_;
   }
 
-  Address bind(Pointer pointer, const runtime::Request& request) {
-    switch (pointer.kind) {
-      case Pointer::buffer: return address(request.roots[pointer.root]);
+  Address bind(Pointer::Kind kind, std::uint32_t slot) {
+    switch (kind) {
+      case Pointer::buffer: return 0;
       case Pointer::arguments: return upload_arguments();
-      case Pointer::claim: prepare_for_faults(); return claim(request.slot);
-      case Pointer::fault: return mapped_faults_ + (request.slot * sizeof(abi::Fault));
+      case Pointer::claim: prepare_for_faults(); return claim(slot);
+      case Pointer::fault: return mapped_faults_ + (slot * sizeof(abi::Fault));
       case Pointer::meeting:
         if (meeting_ == 0) zero(meeting_ = allocate(sizeof(std::uint32_t)), sizeof(std::uint32_t));
         return meeting_;
@@ -194,10 +186,7 @@ class Queue final : public runtime::Queue {
   Address block_ = 0;
   std::size_t block_bytes_ = 0;
 
-  // Kept so that a launch allocates nothing.
-  std::vector<std::uint64_t> arguments_;
-  std::vector<Address> addresses_;
-  std::vector<void*> parameters_;
+  Parameters parameters_;  ///< Kept so that a launch allocates nothing.
 };
 
 }  // namespace
@@ -205,5 +194,7 @@ class Queue final : public runtime::Queue {
 std::unique_ptr<runtime::Queue> create_queue(const PrimaryContext& context, const DeviceInfo& device) {
   return std::make_unique<Queue>(context, device);
 }
+
+Stream stream_of(runtime::Queue& queue) { return static_cast<Queue&>(queue).stream(); }
 
 }  // namespace dc::cuda

@@ -63,6 +63,8 @@ inline constexpr Name program_binary_sizes = 0x1165;
 inline constexpr Name program_binaries = 0x1166;
 inline constexpr Name program_build_log = 0x1183;
 inline constexpr Name kernel_work_group_size = 0x11b0;
+inline constexpr Name kernel_preferred_group_multiple = 0x11b3;
+inline constexpr Name kernel_private_bytes = 0x11b4;
 inline constexpr Name event_command_execution_status = 0x11d3;
 inline constexpr Name profiling_command_end = 0x1283;
 }  // namespace ask

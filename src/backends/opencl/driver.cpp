@@ -106,6 +106,17 @@ class Backend final : public runtime::DiscreteBackend {
 
   std::unique_ptr<runtime::Queue> create_queue() override { return opencl::create_queue(*this, context_, device_); }
 
+  void inspect(const runtime::Request& request, KernelProperties& properties) override {
+    Function function =
+        static_cast<const Kernel&>(*request.kernel).functions[runtime::inspect_plan(info(), request, properties).entry];
+    const auto multiple = get<Size>(api().kernel_info, function, device_.handle, ask::kernel_preferred_group_multiple);
+    if (multiple != 0 && multiple <= properties.max_group_items)
+      properties.best_group_items = std::max(multiple, properties.best_group_items / multiple * multiple);
+    properties.private_memory_bytes =
+        std::max(properties.private_memory_bytes,
+                 get<std::uint64_t>(api().kernel_info, function, device_.handle, ask::kernel_private_bytes));
+  }
+
   runtime::Memory allocate(std::size_t size_bytes) override {
     Status status = success;
     // A byte's atomics use its whole word.

@@ -5,6 +5,9 @@
 #include <cmath>
 #include <stdexcept>
 
+#include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
+
 #include "codegen/simd/emitter.hpp"
 
 namespace dc::simd {
@@ -239,6 +242,11 @@ Value* compute(Vectors& v, const ir::Node& node, const Values& operands, Value* 
     case Op::FDiv: return v.CreateFDiv(x, y);
     case Op::FNeg: return v.CreateFNeg(x);
     case Op::Rsqrt: return reciprocal_root(v, x, fast_math);
+    case Op::FMulAdd:
+      // LLVM folds one of constants as if it were fused, even for a processor that cannot fuse.
+      if (v.target.register_bits == 0 && !llvm::Triple(v.GetInsertBlock()->getModule()->getTargetTriple()).isAArch64())
+        return v.CreateFAdd(v.CreateFMul(x, y), operands[2]);
+      [[fallthrough]];
     default: return v.CreateIntrinsic(intrinsic_for(node.op), {x->getType()}, operands);
   }
 }

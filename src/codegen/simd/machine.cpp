@@ -28,6 +28,15 @@ constexpr StringRef scalar_passes =
     "loop-mssa(loop-rotate,simple-loop-unswitch<nontrivial>),early-cse<memssa>,simplifycfg,loop(indvars),sink,"
     "loop-vectorize,instcombine<no-verify-fixpoint>,adce,simplifycfg)";
 
+std::string generate(TargetMachine& machine, Module& module, CodeGenFileType type) {
+  SmallString<0> bytes;
+  raw_svector_ostream out(bytes);
+  legacy::PassManager pipeline;
+  machine.addPassesToEmitFile(pipeline, out, nullptr, type);
+  pipeline.run(module);
+  return std::string(bytes);
+}
+
 }  // namespace
 
 Machine::Machine(const std::string& triple, Effort effort) : effort_(effort) {
@@ -72,12 +81,12 @@ void Machine::optimise(Module& module) const {
   pipeline.run(module, modules);
 }
 
+std::string Machine::object_file(Module& module) const {
+  return generate(*machine_, module, CodeGenFileType::ObjectFile);
+}
+
 std::string Machine::assemble(Module& module) const {
-  SmallString<0> text;
-  raw_svector_ostream out(text);
-  legacy::PassManager pipeline;
-  machine_->addPassesToEmitFile(pipeline, out, nullptr, CodeGenFileType::AssemblyFile);
-  pipeline.run(module);
+  const std::string text = generate(*machine_, module, CodeGenFileType::AssemblyFile);
 
   const std::string prefix = ".L" + module.getName().take_back(34).str() + "_";
   std::string renamed;

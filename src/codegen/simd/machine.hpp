@@ -32,6 +32,7 @@ class Machine {
   void optimise(llvm::Module& module) const;
   /// Assembly whose local labels hold the module's name, so that it can be joined to any other.
   [[nodiscard]] std::string assemble(llvm::Module& module) const;
+  [[nodiscard]] std::string object_file(llvm::Module& module) const;
 
  private:
   Effort effort_;

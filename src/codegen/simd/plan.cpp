@@ -194,7 +194,8 @@ Plan plan(const Code& checked, const Code& fast, const Target& target, const std
   const std::string fast_symbol = plan.checked.symbol + "_fast";
   if (fast == nullptr || target.register_bits == 0 || may_spin(*checked)) {
     // One scalar body is enough.
-  } else if (is_bound_by_gathers(*fast) && !uses_subgroups(*fast)) {
+  } else if (!uses_subgroups(*fast) &&
+             (fast->choices.lanes != 0 ? fast->choices.lanes == 1 : is_bound_by_gathers(*fast))) {
     plan.fast = {fast, fast_symbol};
   } else {
     plan.fast = {.code = fast, .symbol = fast_symbol, .whole_vectors = true, .fallback = plan.checked.symbol};
@@ -207,6 +208,7 @@ Plan plan(const Code& checked, const Code& fast, const Target& target, const std
     }
     const Function& code = *plan.fast.code;
     plan.fast.lanes = is_one_vector_wide ? 16 : choose_lanes(code, target, !is_large(code));
+    if (code.choices.lanes != 0) plan.fast.lanes = code.choices.lanes;
     plan.fast.reads_on = is_one_vector_wide;
     plan.fast.may_overlap =
         is_idempotent(code) && !contains(code.body, [](const Node* node) { return node->op == Op::Loop; });

@@ -35,13 +35,13 @@ void Emitter::plan_streams() {
     bytes += item_bytes(*node);
   }
   streaming_ = v_.getFalse();
-  if (streams_.empty() || !v_.target.has_streaming_stores) return;
+  if (streams_.empty() || !v_.target.has_streaming_stores || fn_.choices.streams == 1) return;
   const auto extent = [&](std::size_t axis) {
     return field(function_.getArg(launch_parameter), offsetof(abi::Launch, extent) + (8 * axis));
   };
   Value* row = v_.CreateMul(v_.getInt64(bytes), extent(0));
   Value* total = v_.CreateMul(v_.CreateMul(row, extent(1)), extent(2));
-  streaming_ = v_.CreateAnd(v_.CreateICmpUGE(total, v_.getInt64(least_streamed_bytes)),
+  streaming_ = v_.CreateAnd(v_.CreateICmpUGE(total, v_.getInt64(fn_.choices.streams == 2 ? 0 : least_streamed_bytes)),
                             v_.CreateICmpUGE(row, v_.getInt64(least_streamed_row_bytes)));
 }
 

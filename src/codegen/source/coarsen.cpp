@@ -189,8 +189,9 @@ class Coarsener : public ItemRewriter {
 
 std::optional<Coarsened> coarsen(const Function& fn, unsigned subgroup_size) {
   if (!fn.guarded || contains(fn.body, [&](const Node* node) { return !is_plain(fn, node); })) return std::nullopt;
-  const unsigned items = Coarsener(fn, widest_access_bytes).best_items();
-  if (items == 0) return std::nullopt;
+  unsigned items = Coarsener(fn, widest_access_bytes).best_items();
+  if (items == 0 || fn.choices.items_per_thread == 1) return std::nullopt;
+  if (fn.choices.items_per_thread != 0) items = fn.choices.items_per_thread;
   return Coarsened{Coarsener(fn, items).build(subgroup_size), items};
 }
 

@@ -18,18 +18,23 @@ std::uint64_t volume(const Triple& size) { return size[0] * size[1] * size[2]; }
 bool suits_wide_entry(const Program& program, const Triple& extent, const Capacity& capacity) {
   const std::uint64_t items = program.entries.back().items_per_thread;
   return capacity.group_items >= least_group_items && 2 * extent[0] >= items * std::max(program.subgroup_size, 2U) &&
-         volume(extent) / items >= capacity.compute_units * usual_group_items;
+         (program.choices.items_per_thread != 0 ||
+          volume(extent) / items >= capacity.compute_units * usual_group_items);
 }
 
-Triple choose_group(const Triple& threads, const std::array<bool, 3>& used, const Capacity& capacity) {
-  std::uint64_t items = std::bit_floor(std::min(usual_group_items, capacity.group_items));
-  while (items > least_group_items && volume(threads) < 2 * items * capacity.compute_units) items /= 2;
+Triple choose_group(const Triple& threads, const Program& program, const Capacity& capacity) {
+  const std::array<bool, 3>& used = program.used_axes;
+  const ir::Choices& choices = program.choices;
+  std::uint64_t items = std::bit_floor(
+      std::min(choices.group_items != 0 ? choices.group_items : usual_group_items, capacity.group_items));
+  while (choices.group_items == 0 && items > least_group_items && volume(threads) < 2 * items * capacity.compute_units)
+    items /= 2;
   const auto fit = [&](std::size_t axis, std::uint64_t room) {
     return used[axis]
                ? std::min(std::bit_ceil(std::min(threads[axis], room)), std::bit_floor(capacity.group_size[axis]))
                : 1;
   };
-  Triple size{fit(0, std::min(items, tile_width)), 1, 1};
+  Triple size{fit(0, std::min(items, std::max<std::uint64_t>(choices.group_width, tile_width))), 1, 1};
   size[1] = fit(1, items / size[0]);
   size[2] = fit(2, items / volume(size));
   size[0] = fit(0, items / (size[1] * size[2]));
@@ -51,7 +56,7 @@ Plan plan_launch(const Program& program, const abi::Launch& launch, const Capaci
   Triple threads = launch.extent;
   threads[0] = divide_up(threads[0], program.entries[plan.entry].items_per_thread);
   if (plan.entry != 0) threads[0] = std::max<std::uint64_t>(threads[0], program.subgroup_size);
-  plan.group_size = choose_group(threads, program.used_axes, capacity);
+  plan.group_size = choose_group(threads, program, capacity);
   for (std::size_t axis = 0; axis < 3; ++axis) plan.groups[axis] = divide_up(threads[axis], plan.group_size[axis]);
   return plan;
 }

@@ -120,7 +120,8 @@ Lowered lower(const Function& kernel, const Target& target) {
                   .interface = find_interface(fn, target),
                   .group_memory = {},
                   .used_axes = passes::used_axes(fn),
-                  .subgroup_size = target.subgroup_size};
+                  .subgroup_size = target.subgroup_size,
+                  .choices = fn.choices};
   std::vector<Function> bodies;
   if (fn.kind == Kind::Grid) {
     bodies.push_back(finish(passes::converge(fn, passes::Convergence::Threads), target));

@@ -74,6 +74,7 @@ struct Program {
   GroupMemory group_memory;
   std::array<bool, 3> used_axes{};  ///< Of a `for_each`.
   unsigned subgroup_size = 1;
+  ir::Choices choices{};
 };
 
 /// A program without its source, and a grid kernel for each entry. It still has all kinds of atomic.

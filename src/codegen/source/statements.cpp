@@ -145,7 +145,7 @@ class StatementPrinter {
                        values_.use(*node.operands[value->immediate])));
     }
     if (resume_labels_.contains(&node)) line(resume_labels_[&node] + ':');
-    if (const unsigned turns = node.op == Op::Loop && !dialect_.unroll.empty() ? turns_to_unroll(node) : 0;
+    if (const unsigned turns = node.op == Op::Loop && !dialect_.unroll.empty() ? turns_to_unroll(node, fn_.choices) : 0;
         turns != 0) {
       line(fmt::format("{} {}", dialect_.unroll, turns));
     }

@@ -22,12 +22,13 @@ bool is_known_at_launch(const Node* value, unsigned depth = 8) {
 
 }  // namespace
 
-unsigned turns_to_unroll(const Node& loop) {
+unsigned turns_to_unroll(const Node& loop, const Choices& choices) {
   const Region& body = loop.regions[0];
   const auto is_load = [](const Node* node) { return node->op == Op::Load || node->op == Op::LoadWide; };
   const auto is_heavy = [](const Node* node) {
     return node->op == Op::Loop || info(node->op).effects == Effects::Group;
   };
+  if (choices.unroll != 0 && !contains(body, is_heavy)) return choices.unroll;
   const auto test = std::ranges::find(body, Op::If, &Node::op);
   if (test == body.end() || std::ranges::none_of(body, is_load) || contains(body, is_heavy)) return 0;
 

@@ -64,6 +64,10 @@ class LayoutReader {
 
   void read(QualType type, std::uint64_t offset, Path path) {
     if (const auto* handle = instance_of(type, "Handle")) return add_buffer(handle->get(0).getAsType(), offset, path);
+    if (const auto* marked = instance_of(type, "Marked")) {
+      source_.marked.push_back({offset, static_cast<std::uint64_t>(context_.getTypeSizeInChars(type).getQuantity())});
+      return read(marked->get(0).getAsType(), offset, path);
+    }
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
     const bool is_users =
         record != nullptr && (record->isLambda() || record->getQualifiedNameAsString() == "dc::actor::Arguments" ||
@@ -77,8 +81,9 @@ class LayoutReader {
                        " into the host's memory; put the data in a dc::Buffer or a std::array and use that");
     } else if (const ConstantArrayType* array = context_.getAsConstantArrayType(type)) {
       const QualType element = array->getElementType();
-      const std::size_t before = source_.buffers.size();
-      for (std::uint64_t i = 0; i < array->getZExtSize() && (i == 0 || source_.buffers.size() != before); ++i) {
+      const auto found = [&] { return source_.buffers.size() + source_.marked.size(); };
+      const std::size_t before = found();
+      for (std::uint64_t i = 0; i < array->getZExtSize() && (i == 0 || found() != before); ++i) {
         Path inner = path;
         inner.name += "[" + std::to_string(i) + "]";
         read(element, offset + (i * context_.getTypeSizeInChars(element).getQuantity()), inner);

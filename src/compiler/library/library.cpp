@@ -6,6 +6,8 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/TargetParser/Triple.h>
 
+#include <mutex>
+
 #include "compiler/import/import.hpp"
 #include "compiler/prepare/passes.hpp"
 #include "compiler/prepare/prepare.hpp"
@@ -35,6 +37,7 @@ llvm::MemoryBufferRef bytes(const char* begin, const char* end) {
 class MathLibrary {
  public:
   const ir::Function* find(const std::string& name) {
+    const std::lock_guard lock(mutex_);
     llvm::Function* source = module_->getFunction(name);
     if (source == nullptr) return nullptr;
     if (!imported_.contains(name)) {
@@ -45,6 +48,7 @@ class MathLibrary {
   }
 
  private:
+  std::mutex mutex_;
   llvm::LLVMContext context_;
   std::unique_ptr<llvm::Module> module_ = llvm::cantFail(llvm::parseBitcodeFile(bytes(math_begin, math_end), context_));
   Preparer preparer_{*module_, [](std::string_view) { return true; }};
@@ -58,7 +62,7 @@ class MathInliner : public ir::Rewriter {
  private:
   ir::Node* rewrite(const ir::Node& node) override {
     if (ir::info(node.op).signature != ir::Signature::Math) return copy(node);
-    static MathLibrary library;
+    static MathLibrary& library = *new MathLibrary();  // A thread may still compile while the program exits.
     const std::string name = fmt::format("dc_math_{}_{}", ir::info(node.op).text, ir::name(node.type));
     const ir::Function* body = source.fast_math ? library.find(name + "_fast") : nullptr;
     if (body == nullptr) body = library.find(name);

@@ -1,0 +1,22 @@
+#include "compiler/lower_for_cpu.hpp"
+
+#include "compiler/library/library.hpp"
+#include "passes/combine_accesses.hpp"
+#include "passes/converge.hpp"
+#include "passes/lower_group_sums.hpp"
+#include "passes/narrow_integers.hpp"
+#include "passes/simplify.hpp"
+#include "passes/unroll.hpp"
+
+namespace dc::compiler {
+
+ir::Function lower_for_cpu(const ir::Function& portable, bool optimise) {
+  using namespace passes;
+  ir::Function fn = inline_math(portable);
+  if (fn.choices.unroll > 1) fn = unroll_inner_loops(fn, fn.choices.unroll);
+  if (fn.kind == ir::Kind::Grid) fn = converge(lower_group_sums(fn), Convergence::Loops);
+  if (optimise) fn = combine_accesses(simplify(narrow_integers(simplify(fn), ir::Type::I8)));
+  return remove_dead_code(fn);
+}
+
+}  // namespace dc::compiler

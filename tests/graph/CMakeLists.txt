@@ -1,0 +1,15 @@
+add_executable(graph_test faults_test.cpp fusion_test.cpp random_test.cpp recording_test.cpp tuning_test.cpp)
+target_include_directories(graph_test PRIVATE ..)
+target_link_libraries(graph_test PRIVATE GTest::gmock GTest::gtest_main)
+dotcompute_enable(graph_test)
+
+foreach(device cpu scalar sim interpreter gpu_lowering opencl cuda)
+  string(REGEX REPLACE "^(scalar|gpu_lowering)$" cpu needed ${device})
+  add_test(NAME graph.${device} COMMAND on_device ${needed} $<TARGET_FILE:graph_test> --gtest_filter=Devices/*/${device})
+  set_tests_properties(graph.${device} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+
+add_executable(graph_process_cases process_cases.cpp)
+dotcompute_enable(graph_process_cases)
+add_test(NAME graph.processes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/processes.sh $<TARGET_FILE:graph_process_cases>)
+set_tests_properties(graph.processes PROPERTIES TIMEOUT 300)

@@ -1,10 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cpp pipelines/*.cpp)
 add_executable(dotcompute-bench
-  actor_suite.cpp kernel_suite.cpp main.cpp overhead_suite.cpp problems.cpp process.cpp query_suite.cpp race.cpp report.cpp
-  table_suite.cpp actors/ours.cpp actors/shapes.cpp peers/peers.cpp queries/ours.cpp ${kernels})
+  actor_suite.cpp graph_suite.cpp kernel_suite.cpp main.cpp overhead_suite.cpp pipeline_problems.cpp problems.cpp
+  process.cpp query_suite.cpp race.cpp referee.cpp report.cpp table_suite.cpp
+  actors/ours.cpp actors/shapes.cpp peers/peers.cpp queries/ours.cpp ${kernels})
 target_include_directories(dotcompute-bench PRIVATE .)
 target_link_libraries(dotcompute-bench PRIVATE dotcompute_fmt CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 set_source_files_properties(overhead_suite.cpp PROPERTIES

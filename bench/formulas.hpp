@@ -1,7 +1,9 @@
 // The arithmetic of one element, shared by our kernels and the C++ and CUDA peers.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
 
 #include "constants.h"
 
@@ -108,6 +110,85 @@ FORMULA float trace_pixel(const Sphere* spheres, int col, int row, int n) {
     weight *= 0.4F;
   }
   return brightness;
+}
+
+FORMULA float convolve_pixel(const auto& in, const auto& weights, int x, int y, int n) {
+  float sum = 0;
+  for (int j = 0; j < CONVOLVE_SIDE; ++j) {
+    const int row = std::clamp(y + j - CONVOLVE_RADIUS, 0, n - 1);
+    for (int i = 0; i < CONVOLVE_SIDE; ++i)
+      sum += weights[j * CONVOLVE_SIDE + i] * in[row * n + std::clamp(x + i - CONVOLVE_RADIUS, 0, n - 1)];
+  }
+  return sum;
+}
+
+FORMULA int nearest_centre(const auto& point, const auto& centres) {
+  int nearest = 0;
+  float least = 1e30F;
+  for (int centre = 0; centre < CENTRES; ++centre) {
+    float distance = 0;
+    for (int d = 0; d < DIMENSIONS; ++d) {
+      const float offset = point[d] - centres[centre * DIMENSIONS + d];
+      distance += offset * offset;
+    }
+    if (distance < least) {
+      least = distance;
+      nearest = centre;
+    }
+  }
+  return nearest;
+}
+
+template <int Taps>
+FORMULA float filtered(const auto& in, const auto& taps, auto first) {
+  float sum = 0;
+  for (int k = 0; k < Taps; ++k) sum += taps[k] * in[first + k];
+  return sum;
+}
+
+/// What a price is multiplied by in one step. The same counter always gives the same.
+FORMULA float random_growth(std::uint32_t counter) {
+  std::uint32_t word = counter * HASH_FIRST;
+  word = (word ^ (word >> 15)) * HASH_SECOND;
+  word ^= word >> 13;
+  const int shock = static_cast<int>((word >> 16) + (word & 0xFFFF)) - SHOCK_MEAN;
+  return PATH_GROWTH + SHOCK_SCALE * static_cast<float>(shock);
+}
+
+/// What an option on the average price pays, given the total of a path's prices.
+FORMULA float payoff(float total) { return std::max(total / PATH_STEPS - 1, 0.0F); }
+
+FORMULA float path_payoff(std::uint32_t path) {
+  float price = 1;
+  float total = 0;
+  for (std::uint32_t step = 0; step < PATH_STEPS; ++step) {
+    price *= random_growth(path * PATH_STEPS + step);
+    total += price;
+  }
+  return payoff(total);
+}
+
+FORMULA void convert_pixel(int r, int g, int b, std::uint8_t& y, std::uint8_t& cb, std::uint8_t& cr) {
+  y = static_cast<std::uint16_t>(LUMA(r, g, b)) >> 8;
+  cb = static_cast<std::uint16_t>(BLUE_CHROMA(r, g, b)) >> 8;
+  cr = static_cast<std::uint16_t>(RED_CHROMA(r, g, b)) >> 8;
+}
+
+/// A pixel of the image turned about its centre. Positions outside it move to its edge.
+FORMULA float rotated_pixel(const auto& in, int col, int row, int n) {
+  const float centre = 0.5F * static_cast<float>(n);
+  const float last = static_cast<float>(n - 1);
+  const float dx = static_cast<float>(col) - centre;
+  const float dy = static_cast<float>(row) - centre;
+  const float x = std::clamp(centre + ROTATE_COS * dx - ROTATE_SIN * dy, 0.0F, last);
+  const float y = std::clamp(centre + ROTATE_SIN * dx + ROTATE_COS * dy, 0.0F, last);
+  const int left = std::min(static_cast<int>(x), n - 2);
+  const int top = std::min(static_cast<int>(y), n - 2);
+  const float across = x - static_cast<float>(left);
+  const int i = top * n + left;
+  const float upper = in[i] + across * (in[i + 1] - in[i]);
+  const float lower = in[i + n] + across * (in[i + n + 1] - in[i + n]);
+  return upper + (y - static_cast<float>(top)) * (lower - upper);
 }
 
 }  // namespace bench

@@ -1,64 +1,11 @@
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cmath>
-#include <stdexcept>
-
 #include "peers/peers.hpp"
-#include "problems.hpp"
+#include "referee.hpp"
 #include "suites.hpp"
 
 namespace bench {
 namespace {
 
 constexpr std::string_view ours_on_one_thread = "dotcompute on one thread";
-
-/// Holds every contender to the results of the first.
-class Referee {
- public:
-  Referee(const Benchmark& benchmark, const Problem& problem) : benchmark_(benchmark), problem_(problem) {}
-
-  void clear_outputs() const {
-    for (const Array& array : problem_.arrays) {
-      if (array.result) std::ranges::fill(array.bytes(), std::byte{0});
-    }
-  }
-
-  void check(const Contender& contender) {
-    if (!contender.has_results) return;
-    if (contender.fetch) contender.fetch();
-    std::size_t index = 0;
-    for (const Array& array : problem_.arrays) {
-      if (!array.result) continue;
-      if (index == expected_.size()) {
-        expected_.push_back(array.result());
-        first_ = contender.name;
-      } else {
-        compare(contender, array.result(), expected_[index]);
-      }
-      ++index;
-    }
-  }
-
- private:
-  void compare(const Contender& contender, const std::vector<float>& got, const std::vector<float>& expected) const {
-    const bool is_exact = benchmark_.id == id_blur || benchmark_.id == id_histogram;
-    const float tolerance = is_exact ? 0 : 1e-3F;
-    const std::size_t allowed = (benchmark_.traits & chaotic) != 0 ? got.size() / 100 : 0;
-    std::size_t wrong = 0;
-    for (std::size_t i = 0; i < got.size(); ++i) {
-      if (std::abs(got[i] - expected[i]) <= tolerance * (1 + std::abs(expected[i])) || ++wrong <= allowed) continue;
-      throw std::runtime_error(fmt::format("{} with n = {}: element {} is {} from {} {}, but {} from {}",
-                                           benchmark_.name, problem_.n, i, got[i], contender.name, contender.variant,
-                                           expected[i], first_));
-    }
-  }
-
-  const Benchmark& benchmark_;
-  const Problem& problem_;
-  std::vector<std::vector<float>> expected_;
-  std::string first_;
-};
 
 std::vector<Contender> contenders_for(const dc::Device& device, const Benchmark& benchmark, const Problem& problem,
                                       bool with_one_thread, Report& report) {
@@ -77,17 +24,13 @@ std::vector<Contender> contenders_for(const dc::Device& device, const Benchmark&
   return all;
 }
 
-void run(const dc::Device& device, const Benchmark& benchmark, const std::string& name, int n, Report& report) {
-  Problem problem{.id = benchmark.id, .n = n, .arrays = {}, .launch = {}};
-  benchmark.set_up(problem);
+void run(const dc::Device& device, const Benchmark& benchmark, const Problem& problem, const std::string& name,
+         Report& report) {
   const bool with_one_thread =
       device.info().kind == dc::DeviceKind::cpu && (benchmark.traits & compute_bound) != 0 && name.ends_with("large");
   std::vector<Contender> all = contenders_for(device, benchmark, problem, with_one_thread, report);
 
-  Referee referee(benchmark, problem);
-  race(
-      all, [&](const Contender&) { referee.clear_outputs(); },
-      [&](const Contender& contender) { referee.check(contender); });
+  race_and_compare(all, benchmark, problem);
 
   const auto is_single = [](const Contender& c) { return c.name == "scalar" || c.name == ours_on_one_thread; };
   report.add(result_of(name, device.id(), all, [&](const Contender& c) { return !is_single(c) && !c.fast_math; }));
@@ -111,14 +54,7 @@ Contender our_contender(const dc::Device& device, const std::function<void()>& l
 }
 
 void run_kernels(const dc::Device& device, Report& report) {
-  for (const Benchmark& benchmark : benchmarks()) {
-    const int large_n = device.info().kind == dc::DeviceKind::gpu ? benchmark.gpu_large_n : benchmark.large_n;
-    for (const auto& [size, n] : {std::pair{"small", benchmark.small_n}, std::pair{"large", large_n}}) {
-      const std::string name = fmt::format("kernels/{}/{}", benchmark.name, size);
-      if (report.wants(name)) run(device, benchmark, name, n, report);
-    }
-    device.trim_pool();
-  }
+  run_at_each_size("kernels", benchmarks(), run, device, report);
 }
 
 }  // namespace bench

@@ -35,13 +35,14 @@ int main(int argc, char** argv) {
                   info.compute_units);
       bench::run_kernels(device, report);
       bench::run_overheads(device, report);
+      bench::run_graphs(device, report);
       bench::run_actors(device, report);
       bench::run_queries(device, report);
       bench::run_tables(device, report);
     }
     bench::run_compile_times(report);
     if (report.empty())
-      throw std::runtime_error("no name starts with '" + filter + "'; try kernels/blur, actors/ or queries/");
+      throw std::runtime_error("no name starts with '" + filter + "'; try kernels/blur, graphs/, actors/ or queries/");
     report.summarise();
     if (!json.empty()) report.write_json(json);
   } catch (const std::exception& error) {

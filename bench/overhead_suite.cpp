@@ -38,7 +38,7 @@ Start start_of(const std::string& device) {
 }
 
 void run_launch(const dc::Device& device, Report& report) {
-  Problem problem{.id = id_triad, .n = 256, .arrays = {}, .launch = {}};
+  Problem problem{.id = id_triad, .n = 256};
   benchmarks()[id_triad].set_up(problem);
   std::vector<Contender> all = launch_peers_for(device, problem, report);
   all.push_back({.name = std::string(ours), .variant = {}, .run = [&](int count) {

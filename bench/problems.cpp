@@ -1,68 +1,12 @@
 #include "problems.hpp"
 
 #include <cstdlib>
-#include <cstring>
 #include <utility>
+
+#include "arrays.hpp"
 
 namespace bench {
 namespace {
-
-/// A fixed, quick sequence from 0 up to 1.
-class Random {
- public:
-  float operator()() {
-    state_ = state_ * 6364136223846793005U + 1442695040888963407U;
-    return static_cast<float>(state_ >> 40U) * 0x1p-24F;
-  }
-
- private:
-  std::uint64_t state_ = 1;
-};
-
-float draw(float low, float high) {
-  static Random random;
-  return low + (high - low) * random();
-}
-
-template <class T>
-dc::Buffer<T> add_array(Problem& problem, std::size_t count) {
-  dc::Buffer<T> buffer(count);
-  problem.arrays.push_back({[=] { return std::as_writable_bytes(std::span<T>(buffer.write())); }, nullptr});
-  return buffer;
-}
-
-template <class Make>
-auto input(Problem& problem, std::size_t count, Make make) {
-  auto buffer = add_array<decltype(make())>(problem, count);
-  std::ranges::generate(buffer.write(), make);
-  return buffer;
-}
-
-Floats floats(Problem& problem, std::size_t count, float low = 0, float high = 1) {
-  return input(problem, count, [=] { return draw(low, high); });
-}
-
-Bytes bytes(Problem& problem, std::size_t count) {
-  return input(problem, count, [] { return static_cast<std::uint8_t>(draw(0, 256)); });
-}
-
-template <class T>
-dc::Buffer<T> output(Problem& problem, std::size_t count) {
-  auto buffer = add_array<T>(problem, count);
-  problem.arrays.back().result = [=] {
-    const auto view = buffer.read();
-    if constexpr (std::is_arithmetic_v<T>) {
-      return std::vector<float>(view.begin(), view.end());
-    } else {
-      std::vector<float> fields(count * sizeof(T) / sizeof(float));
-      std::memcpy(fields.data(), view.data(), count * sizeof(T));
-      return fields;
-    }
-  };
-  return buffer;
-}
-
-std::size_t square(int n) { return static_cast<std::size_t>(n) * n; }
 
 void set_up_triad(Problem& p) {
   const Floats b = floats(p, p.n);
@@ -158,25 +102,82 @@ void set_up_transform(Problem& p) {
   p.launch = [=, out = output<Vec3>(p, p.n)](const dc::Device& device, Math) { transform(device, in, out); };
 }
 
+void set_up_convolve(Problem& p) {
+  const Floats in = floats(p, square(p.n));
+  const Floats weights = floats(p, square(CONVOLVE_SIDE), -1, 1);
+  const Floats out = output<float>(p, in.size());
+  p.launch = [=, n = p.n](const dc::Device& device, Math) { convolve(device, in, weights, out, n); };
+}
+
+void set_up_transpose(Problem& p) {
+  const Floats in = floats(p, square(p.n));
+  const Floats out = output<float>(p, in.size());
+  p.launch = [=, n = p.n](const dc::Device& device, Math) { transpose(device, in, out, n); };
+}
+
+/// The points are one column for each dimension, end to end. The centres are rows.
+void set_up_kmeans(Problem& p) {
+  const Floats columns = floats(p, DIMENSIONS * p.n);
+  const Floats centres = floats(p, CENTRES * DIMENSIONS);
+  p.launch = [=, labels = output<int>(p, p.n)](const dc::Device& device, Math) {
+    kmeans(device, columns, centres, labels);
+  };
+}
+
+void set_up_fir(Problem& p) {
+  const Floats in = floats(p, p.n + FIR_TAPS, -1, 1);
+  const Floats taps = floats(p, FIR_TAPS, -1, 1);
+  p.launch = [=, out = output<float>(p, p.n)](const dc::Device& device, Math) { fir(device, in, taps, out); };
+}
+
+void set_up_monte_carlo(Problem& p) {
+  p.launch = [payoffs = output<float>(p, p.n)](const dc::Device& device, Math) { monte_carlo(device, payoffs); };
+}
+
+/// There are `n` rows.
+void set_up_softmax(Problem& p) {
+  const Floats in = floats(p, p.n * SOFTMAX_ROW, -4, 4);
+  const Floats out = output<float>(p, in.size());
+  p.launch = [=](const dc::Device& device, Math math) { softmax(device, math, in, out); };
+}
+
+void set_up_ycbcr(Problem& p) {
+  const Bytes rgb = bytes(p, 3 * p.n);
+  const std::array out{output<std::uint8_t>(p, p.n), output<std::uint8_t>(p, p.n), output<std::uint8_t>(p, p.n)};
+  p.launch = [=](const dc::Device& device, Math) { ycbcr(device, rgb, out[0], out[1], out[2]); };
+}
+
+void set_up_rotate(Problem& p) {
+  const Floats in = floats(p, square(p.n));
+  const Floats out = output<float>(p, in.size());
+  p.launch = [=, n = p.n](const dc::Device& device, Math) { rotate(device, in, out, n); };
+}
+
 }  // namespace
 
 std::span<const Benchmark> benchmarks() {
-#define KERNEL(name) #name, id_##name, set_up_##name
   static constexpr auto all = std::to_array<Benchmark>({
-      {KERNEL(triad), streaming, 1 << 16, 1 << 25, 1 << 27},
-      {KERNEL(blur), streaming, 512, 4096, 16384},
-      {KERNEL(stencil), streaming, 48, 256, 512},
-      {KERNEL(mandelbrot), compute_bound | chaotic, 256, 2048, 8192},
-      {KERNEL(black_scholes), compute_bound | uses_math, 1 << 14, 1 << 22, 1 << 26},
-      {KERNEL(nbody), compute_bound | uses_math, 512, 8192, 1 << 17},
-      {KERNEL(raytrace), compute_bound | uses_math | chaotic, 128, 1024, 4096},
-      {KERNEL(histogram), 0, 1 << 17, 1 << 25, 1 << 29},
-      {KERNEL(spmv), 0, 1 << 12, 1 << 20, 1 << 22},
-      {KERNEL(matmul), compute_bound, 128, 1024, 4096},
-      {KERNEL(reduce), streaming, 1 << 17, 1 << 24, 1 << 28},
-      {KERNEL(transform), streaming, 1 << 14, 1 << 23, 1 << 25},
+      {BENCHMARK(triad), streaming, 1 << 16, 1 << 25, 1 << 27},
+      {BENCHMARK(blur), streaming, 512, 4096, 16384, 0},
+      {BENCHMARK(stencil), streaming, 48, 256, 512},
+      {BENCHMARK(mandelbrot), compute_bound | chaotic, 256, 2048, 8192},
+      {BENCHMARK(black_scholes), compute_bound | uses_math, 1 << 14, 1 << 22, 1 << 26},
+      {BENCHMARK(nbody), compute_bound | uses_math, 512, 8192, 1 << 17},
+      {BENCHMARK(raytrace), compute_bound | uses_math | chaotic, 128, 1024, 4096},
+      {BENCHMARK(histogram), 0, 1 << 17, 1 << 25, 1 << 29, 0},
+      {BENCHMARK(spmv), 0, 1 << 12, 1 << 20, 1 << 22},
+      {BENCHMARK(matmul), compute_bound, 128, 1024, 4096},
+      {BENCHMARK(reduce), streaming, 1 << 17, 1 << 24, 1 << 28},
+      {BENCHMARK(transform), streaming, 1 << 14, 1 << 23, 1 << 25},
+      {BENCHMARK(convolve), 0, 256, 4096, 8192},
+      {BENCHMARK(transpose), streaming, 256, 4096, 8192, 0},
+      {BENCHMARK(kmeans), compute_bound | chaotic, 1 << 14, 1 << 22, 1 << 25},
+      {BENCHMARK(fir), compute_bound, 1 << 15, 1 << 23, 1 << 26},
+      {BENCHMARK(monte_carlo), compute_bound, 1 << 12, 1 << 20, 1 << 24},
+      {BENCHMARK(softmax), streaming | uses_math, 128, 1 << 16, 1 << 18, 1e-5F},
+      {BENCHMARK(ycbcr), streaming, 1 << 17, 1 << 24, 1 << 27, 0},
+      {BENCHMARK(rotate), 0, 256, 4096, 8192},
   });
-#undef KERNEL
   return all;
 }
 

@@ -14,15 +14,19 @@ namespace bench {
 struct Array {
   /// The buffer's own host memory, which the CPU peers work in too. It lasts until our next launch.
   std::function<std::span<std::byte>()> bytes;
-  /// Empty for an input.
-  std::function<std::vector<float>()> result;
+  /// Empty unless the array is a result.
+  std::function<std::vector<float>()> result{};
+  /// Puts a result back to how it was before the first run.
+  std::function<void()> reset{};
 };
 
 struct Problem {
-  KernelId id = kernel_count;
+  int id = kernel_count;  ///< A `KernelId` or a `PipelineId`.
   int n = 0;
-  std::vector<Array> arrays;
-  std::function<void(const dc::Device&, Math)> launch;
+  std::vector<Array> arrays{};
+  // A kernel has the first of these, and a pipeline the second.
+  std::function<void(const dc::Device&, Math)> launch{};
+  std::function<void(dc::Stream&)> pipeline{};
 };
 
 enum Trait : std::uint8_t {
@@ -34,14 +38,20 @@ enum Trait : std::uint8_t {
 
 struct Benchmark {
   std::string_view name;
-  KernelId id;
+  int id;
   void (*set_up)(Problem&);
   unsigned traits;
   int small_n;
   int large_n;
   int gpu_large_n;
+  /// Results may differ by this much of 1 plus their size.
+  float tolerance = 1e-3F;
 };
 
+#define BENCHMARK(name) #name, id_##name, set_up_##name
+
+/// The kernels, in the order of their ids.
 std::span<const Benchmark> benchmarks();
+std::span<const Benchmark> pipeline_benchmarks();
 
 }  // namespace bench

@@ -16,6 +16,8 @@ struct Contender {
   std::function<void(int count)> run;
   /// Leaves the results in the problem's arrays, if `run` does not.
   std::function<void()> fetch{};
+  /// Takes the results' starting values from the problem's arrays, if `run` works in a copy.
+  std::function<void()> load{};
   bool has_results = true;
   double seconds = std::numeric_limits<double>::infinity();
 };

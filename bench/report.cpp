@@ -62,6 +62,10 @@ void Report::summarise() const {
     if (!name.ends_with("/small") && !name.ends_with("/large")) continue;
     for (const auto& [peer, timing] : result.peers) {
       const double ratio = timing.seconds / result.seconds;
+      if (name.starts_with("graphs/")) {
+        ratios[fmt::format("{} over {}, graphs", result.device, peer)][name] = ratio;
+        continue;
+      }
       if (!is_fast) ratios[fmt::format("{} over {}, strict", result.device, peer)][name] = ratio;
       ratios[fmt::format("{} over {}, with fast math", result.device, peer)][name] = ratio;
     }

@@ -46,7 +46,7 @@ class Report {
   void add(Result result);
   void left_out(const std::string& what, const std::string& why);
 
-  /// Prints the geometric mean of each peer's ratio over the twelve kernels, and over the queries on tables.
+  /// Prints the geometric mean of each peer's ratio over the twenty kernels, the pipelines and the queries on tables.
   void summarise() const;
   void write_json(const std::string& path) const;
 

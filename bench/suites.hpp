@@ -6,8 +6,11 @@
 
 namespace bench {
 
-/// The twelve kernels beside their peers. Throws if two disagree on a result.
+/// The twenty kernels beside their peers. Throws if two disagree on a result.
 void run_kernels(const dc::Device& device, Report& report);
+
+/// Ten pipelines beside the same stages in ISPC and CUDA, and beside Halide. Throws if two disagree on a result.
+void run_graphs(const dc::Device& device, Report& report);
 
 /// Launch latency, start-up, memory and the pool.
 void run_overheads(const dc::Device& device, Report& report);

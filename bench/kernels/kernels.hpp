@@ -41,5 +41,13 @@ void spmv(const dc::Device& device, const Ints& starts, const Ints& columns, con
 void matmul(const dc::Device& device, const Floats& a, const Floats& b, const Floats& c, int n);
 void reduce(const dc::Device& device, const Floats& in, const Floats& sums);
 void transform(const dc::Device& device, const dc::Buffer<Vec3>& in, const dc::Buffer<Vec3>& out);
+void convolve(const dc::Device& device, const Floats& in, const Floats& weights, const Floats& out, int n);
+void transpose(const dc::Device& device, const Floats& in, const Floats& out, int n);
+void kmeans(const dc::Device& device, const Floats& columns, const Floats& centres, const Ints& labels);
+void fir(const dc::Device& device, const Floats& in, const Floats& taps, const Floats& out);
+void monte_carlo(const dc::Device& device, const Floats& payoffs);
+void softmax(const dc::Device& device, Math math, const Floats& in, const Floats& out);
+void ycbcr(const dc::Device& device, const Bytes& rgb, const Bytes& y, const Bytes& cb, const Bytes& cr);
+void rotate(const dc::Device& device, const Floats& in, const Floats& out, int n);
 
 }  // namespace bench

@@ -1,5 +1,5 @@
 # Each peer is built by its own compiler with its own flags, whatever the project's are.
-set(shared_headers constants.h formulas.hpp peers/entry.hpp queries/jobs.hpp)
+set(shared_headers constants.h formulas.hpp peers/cuda_threads.hpp peers/entry.hpp peers/tasks.isph queries/jobs.hpp)
 
 # Compiles SOURCE to an object whose one function is called ENTRY. The command follows.
 function(add_peer entry source)
@@ -36,8 +36,10 @@ if(ISPC)
     set(ispc ${ISPC} -O3 --pic --woff --opt=disable-assertions --target=${target})
     add_peer(ispc_${name}_strict peers/kernels.ispc ${ispc})
     add_peer(ispc_${name}_fast peers/kernels.ispc ${ispc} --opt=fast-math --math-lib=fast)
-    # Some targets export a helper of their own, which would clash between the two builds.
-    foreach(entry ispc_${name}_strict ispc_${name}_fast)
+    add_peer(ispc_${name}_pipelines peers/pipelines.ispc ${ispc})
+    add_custom_command(OUTPUT ispc_${name}_pipelines.o APPEND DEPENDS pipelines/constants.h)
+    # Some targets export a helper of their own, which would clash between the builds.
+    foreach(entry ispc_${name}_strict ispc_${name}_fast ispc_${name}_pipelines)
       add_custom_command(OUTPUT ${entry}.o APPEND COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol=${entry} ${entry}.o)
     endforeach()
   endforeach()
@@ -58,6 +60,21 @@ else()
   dotcompute_left_out("the PoCL peer" "the OpenCL headers were not found")
 endif()
 
+find_path(HALIDE_HEADERS Halide.h PATH_SUFFIXES halide14)
+find_library(HALIDE Halide14)
+if(HALIDE_HEADERS AND HALIDE)
+  add_custom_command(OUTPUT halide_pipelines.o
+    COMMAND ${GNU_CXX} -std=c++20 -w -I${HALIDE_HEADERS} -I${CMAKE_CURRENT_SOURCE_DIR}
+      ${CMAKE_CURRENT_SOURCE_DIR}/peers/halide_generator.cpp ${HALIDE} -o halide-generator
+    COMMAND ./halide-generator halide_pipelines.o
+    DEPENDS peers/halide_generator.cpp pipelines/constants.h VERBATIM)
+  target_sources(dotcompute-bench PRIVATE peers/halide.cpp ${CMAKE_CURRENT_BINARY_DIR}/halide_pipelines.o)
+  set_property(SOURCE peers/halide.cpp APPEND PROPERTY COMPILE_OPTIONS -isystem${HALIDE_HEADERS})
+  set_property(SOURCE peers/peers.cpp APPEND PROPERTY COMPILE_DEFINITIONS BENCH_HAS_HALIDE)
+else()
+  dotcompute_left_out("the Halide peer" "libhalide14-0-dev was not found")
+endif()
+
 find_library(CAF_CORE caf_core)
 if(CAF_CORE)
   # Its headers predate C++20.
@@ -71,10 +88,14 @@ endif()
 
 find_package(CUDAToolkit 12 QUIET)
 if(TARGET CUDA::cudart_static AND CUDAToolkit_NVCC_EXECUTABLE)
-  set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -c -std=c++20 -O3 -w -Xcompiler -fPIC
+  set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -c -std=c++20 -O3 -w --expt-relaxed-constexpr -Xcompiler -fPIC
     -gencode arch=compute_90,code=sm_90 -gencode arch=compute_75,code=compute_75)
-  add_peer(cuda_strict peers/kernels.cu ${nvcc})
-  add_peer(cuda_fast peers/kernels.cu ${nvcc} --use_fast_math)
+  add_peer(plain_cuda_strict peers/plain_kernels.cu ${nvcc})
+  add_peer(plain_cuda_fast peers/plain_kernels.cu ${nvcc} --use_fast_math)
+  add_peer(cuda_strict peers/kernels.cu ${nvcc} -DPLAIN_ENTRY=plain_cuda_strict)
+  add_peer(cuda_fast peers/kernels.cu ${nvcc} -DPLAIN_ENTRY=plain_cuda_fast --use_fast_math)
+  add_peer(cuda_pipelines peers/pipelines.cu ${nvcc} --extended-lambda)
+  add_custom_command(OUTPUT cuda_pipelines.o APPEND DEPENDS pipelines/constants.h pipelines/formulas.hpp)
   add_peer(cub peers/cub.cu ${nvcc})
   target_sources(dotcompute-bench PRIVATE peers/cuda.cpp)
   target_link_libraries(dotcompute-bench PRIVATE CUDA::cudart_static)

@@ -7,9 +7,13 @@
 
 #include "peers.hpp"
 
-// The two builds of kernels.cu.
+// The two builds of kernels.cu, and of plain_kernels.cu.
 extern "C" const void* cuda_strict(int id, void* const* arrays, int n);
 extern "C" const void* cuda_fast(int id, void* const* arrays, int n);
+extern "C" void plain_cuda_strict(int id, void* const* arrays, int n);
+extern "C" void plain_cuda_fast(int id, void* const* arrays, int n);
+// From pipelines.cu.
+extern "C" void cuda_pipelines(int id, void* const* arrays, int n);
 
 namespace bench {
 namespace {
@@ -38,11 +42,14 @@ struct Mirror {
     }
   }
 
-  void fetch(const Problem& problem) const {
+  void copy_results(const Problem& problem, cudaMemcpyKind direction) const {
     for (std::size_t i = 0; i < arrays.size(); ++i) {
       if (!problem.arrays[i].result) continue;
       const std::span<std::byte> bytes = problem.arrays[i].bytes();
-      check(cudaMemcpy(bytes.data(), arrays[i], bytes.size(), cudaMemcpyDeviceToHost));
+      void* from = arrays[i];
+      void* to = bytes.data();
+      if (direction == cudaMemcpyHostToDevice) std::swap(from, to);
+      check(cudaMemcpy(to, from, bytes.size(), direction));
     }
   }
 
@@ -60,15 +67,28 @@ std::function<void(int)> batched(const Queue& queue) {
   };
 }
 
+template <class Entry>
+Contender contender(const char* name, const char* variant, bool fast_math, Entry* entry,
+                    const std::shared_ptr<Mirror>& mirror, const Problem& problem) {
+  return {.name = name,
+          .variant = variant,
+          .fast_math = fast_math,
+          .run = batched([=, &problem] { entry(problem.id, mirror->arrays.data(), problem.n); }),
+          .fetch = [=, &problem] { mirror->copy_results(problem, cudaMemcpyDeviceToHost); },
+          .load = [=, &problem] { mirror->copy_results(problem, cudaMemcpyHostToDevice); }};
+}
+
 }  // namespace
 
 void add_cuda(std::vector<Contender>& peers, const dc::Device& device, const Problem& problem, bool with_copy) {
   const auto mirror = std::make_shared<Mirror>(device, problem);
   for (const bool fast_math : {false, true}) {
-    const auto entry = fast_math ? cuda_fast : cuda_strict;
-    peers.push_back({"cuda", fast_math ? "fast math" : "", fast_math,
-                     batched([=, &problem] { entry(problem.id, mirror->arrays.data(), problem.n); }),
-                     [=, &problem] { mirror->fetch(problem); }});
+    const char* variant = fast_math ? "fast math" : "";
+    const auto plain = fast_math ? plain_cuda_fast : plain_cuda_strict;
+    peers.push_back(contender("cuda", variant, fast_math, fast_math ? cuda_fast : cuda_strict, mirror, problem));
+    // Tuning for a large problem can cost a small one, where an expert would keep the plain kernel.
+    peers.push_back(contender("cuda", fast_math ? "plain, fast math" : "plain", fast_math, plain, mirror, problem));
+    peers.push_back(contender("plain cuda", variant, fast_math, plain, mirror, problem));
   }
   if (with_copy) {
     // It reads and writes as many bytes in all as the kernel must.
@@ -78,6 +98,10 @@ void add_cuda(std::vector<Contender>& peers, const dc::Device& device, const Pro
     };
     peers.push_back({.name = "copy", .variant = {}, .run = batched(copy), .has_results = false});
   }
+}
+
+void add_cuda_pipeline(std::vector<Contender>& peers, const dc::Device& device, const Problem& problem) {
+  peers.push_back(contender("cuda", "", false, cuda_pipelines, std::make_shared<Mirror>(device, problem), problem));
 }
 
 void add_cuda_driver(std::vector<Contender>& peers, const dc::Device& device, const Problem& problem) {

@@ -27,6 +27,6 @@ static void call(void (*kernel)(Parameters...), void* const* arrays, int n) {
 
 }  // namespace bench
 
-/// A case of a switch over `KernelId`, where `arrays` and `n` are in scope.
+/// A case of a switch over `KernelId` or `PipelineId`, where `arrays` and `n` are in scope.
 #define CALL_KERNEL(name) \
   case id_##name: bench::call(name, arrays, n); break;

@@ -191,3 +191,136 @@ kernel void transform(IN(float, in), OUT(float, out), int n) {
   out[i + 1] = -0.8f * x + 0.6f * y + 0.1f * z + 2;
   out[i + 2] = 0.48f * x + 0.64f * y + 0.6f * z + 3;
 }
+
+#define LANES (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+// Unlike vload16 and vstore16, this is always one instruction.
+typedef float16 __attribute__((aligned(4))) loose16;
+
+// One item a row. The first and last vectors overlap their neighbours, and the border is scalar code.
+kernel void convolve(IN(float, in), IN(float, weights), OUT(float, out), int n) {
+  const int y = get_global_id(0), radius = CONVOLVE_RADIUS;
+#define CONVOLVE(T, sum, PIXEL)                                                             \
+  T sum = 0;                                                                                \
+  _Pragma("unroll") for (int j = 0; j < CONVOLVE_SIDE; ++j) {                               \
+    global const float* row = in + clamp(y + j - radius, 0, n - 1) * n;                     \
+    T part = 0;                                                                             \
+    _Pragma("unroll") for (int i = 0; i < CONVOLVE_SIDE; ++i) part += weights[j * CONVOLVE_SIDE + i] * PIXEL; \
+    sum += part;                                                                            \
+  }
+  for (int start = 0; start < n; start += 16) {
+    const int x = clamp(start, radius, n - radius - 16);
+    CONVOLVE(float16, sum, *(global const loose16*)(row + x + i - radius))
+    *(global loose16*)(out + y * n + x) = sum;
+  }
+  for (int edge = 0; edge < 2 * radius; ++edge) {
+    const int x = edge < radius ? edge : n - 2 * radius + edge;
+    CONVOLVE(float, sum, row[clamp(x + i - radius, 0, n - 1)])
+    out[y * n + x] = sum;
+  }
+}
+
+// One item a 16 x 16 square. Parting its even elements from its odd ones four times transposes it.
+kernel void transpose(IN(float16, in), OUT(float16, out), int n) {
+  const int x = get_global_id(0), y = get_global_id(1), pitch = n / 16;
+  float16 rows[16], next[16];
+#pragma unroll
+  for (int i = 0; i < 16; ++i) rows[i] = in[(16 * x + i) * pitch + y];
+#pragma unroll
+  for (int round = 0; round < 4; ++round) {
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      next[i] = (float16)(rows[2 * i].even, rows[2 * i + 1].even);
+      next[i + 8] = (float16)(rows[2 * i].odd, rows[2 * i + 1].odd);
+    }
+#pragma unroll
+    for (int i = 0; i < 16; ++i) rows[i] = next[i];
+  }
+#pragma unroll
+  for (int i = 0; i < 16; ++i) out[(16 * y + i) * pitch + x] = rows[i];
+}
+
+kernel void kmeans(IN(float16, columns), IN(float, centres), OUT(int16, labels), int n) {
+  const size_t i = get_global_id(0);
+  float16 point[DIMENSIONS], least = 1e30f;
+#pragma unroll
+  for (int d = 0; d < DIMENSIONS; ++d) point[d] = columns[d * (n / 16) + i];
+  int16 nearest = 0;
+#pragma unroll
+  for (int centre = 0; centre < CENTRES; ++centre) {
+    float16 distance = 0;
+#pragma unroll
+    for (int d = 0; d < DIMENSIONS; ++d) {
+      const float16 offset = point[d] - centres[centre * DIMENSIONS + d];
+      distance += offset * offset;
+    }
+    nearest = distance < least ? (int16)centre : nearest;
+    least = distance < least ? distance : least;
+  }
+  labels[i] = nearest;
+}
+
+// One item four vectors. Taps that are a vector apart read the same vectors, so the four sums share loads.
+kernel void fir(IN(float, in), IN(float, taps), OUT(float16, out), int n) {
+  const size_t first = 4 * get_global_id(0);
+  float16 sums[4] = {0, 0, 0, 0};
+#pragma unroll
+  for (int phase = 0; phase < 16; ++phase) {
+    global const loose16* samples = (global const loose16*)(in + phase) + first;
+#pragma unroll
+    for (int k = 0; k < FIR_TAPS / 4; ++k) sums[k % 4] += taps[phase + k / 4 * 16] * samples[k / 4 + k % 4];
+  }
+#pragma unroll
+  for (int j = 0; j < 4; ++j) out[first + j] = sums[j];
+}
+
+kernel void monte_carlo(OUT(float16, payoffs), int n) {
+  const int block = get_global_id(0);
+  uint16 scaled = as_uint16(16 * block + LANES) * PATH_STEPS * HASH_FIRST;
+  float16 price = 1, total = 0;
+  for (int step = 0; step < PATH_STEPS; ++step, scaled += HASH_FIRST) {
+    uint16 word = (scaled ^ (scaled >> 15)) * HASH_SECOND;
+    word ^= word >> 13;
+    price *= PATH_GROWTH + SHOCK_SCALE * convert_float16(as_int16((word >> 16) + (word & 0xFFFF)) - SHOCK_MEAN);
+    total += price;
+  }
+  payoffs[block] = max(total / PATH_STEPS - 1, 0.0f);
+}
+
+#define ADD(a, b) ((a) + (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define FOLD(OP, v, result)                        \
+  const float8 v##8 = OP(v.lo, v.hi);              \
+  const float4 v##4 = OP(v##8 .lo, v##8 .hi);      \
+  const float2 v##2 = OP(v##4 .lo, v##4 .hi);      \
+  const float result = OP(v##2 .lo, v##2 .hi)
+
+// One item a row, which needs no barrier.
+kernel void softmax(IN(float16, in), OUT(float16, out), int n) {
+  const size_t first = get_global_id(0) * (SOFTMAX_ROW / 16);
+  float16 weights[SOFTMAX_ROW / 16], most = -1e30f, sum = 0;
+  for (int i = 0; i < SOFTMAX_ROW / 16; ++i) most = GREATER(most, in[first + i]);
+  FOLD(GREATER, most, greatest);
+  for (int i = 0; i < SOFTMAX_ROW / 16; ++i) sum += weights[i] = exp(in[first + i] - greatest);
+  FOLD(ADD, sum, total);
+  for (int i = 0; i < SOFTMAX_ROW / 16; ++i) out[first + i] = weights[i] * (1 / total);
+}
+
+kernel void ycbcr(IN(uchar, rgb), OUT(uchar, y), OUT(uchar, cb), OUT(uchar, cr), int n) {
+  const size_t i = get_global_id(0);
+  const int r = rgb[3 * i], g = rgb[3 * i + 1], b = rgb[3 * i + 2];
+  y[i] = (ushort)LUMA(r, g, b) >> 8;
+  cb[i] = (ushort)BLUE_CHROMA(r, g, b) >> 8;
+  cr[i] = (ushort)RED_CHROMA(r, g, b) >> 8;
+}
+
+// Square groups keep the slanting reads in the cache.
+kernel void rotate_image(IN(float, in), OUT(float, out), int n) {
+  const int col = get_global_id(0), row = get_global_id(1);
+  const float centre = 0.5f * n, last = n - 1, dx = col - centre, dy = row - centre;
+  const float x = clamp(centre + ROTATE_COS * dx - ROTATE_SIN * dy, 0.0f, last);
+  const float y = clamp(centre + ROTATE_SIN * dx + ROTATE_COS * dy, 0.0f, last);
+  const int left = min((int)x, n - 2), top = min((int)y, n - 2), i = top * n + left;
+  const float upper = in[i] + (x - left) * (in[i + 1] - in[i]);
+  const float lower = in[i + n] + (x - left) * (in[i + n + 1] - in[i + n]);
+  out[get_global_id(1) * n + get_global_id(0)] = upper + (y - top) * (lower - upper);
+}

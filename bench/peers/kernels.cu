@@ -1,23 +1,10 @@
-// The kernels in CUDA. Those that stream move 16 bytes a thread where their layout allows.
+// The kernels that gain from tuning in CUDA. Those that stream move 16 bytes a thread where their layout allows.
 #include <algorithm>
 #include <cstdint>
 
-#include "entry.hpp"
-#include "formulas.hpp"
-
-#define IN(type, name) const type* __restrict__ name
-#define OUT(type, name) type* __restrict__ name
+#include "cuda_threads.hpp"
 
 namespace {
-
-using bench::Sphere;
-using bench::Vec3;
-
-constexpr int block = 256;
-
-int blocks(int items, int size = block) { return (items + size - 1) / size; }
-__device__ int thread_x() { return blockIdx.x * blockDim.x + threadIdx.x; }
-__device__ int thread_y() { return blockIdx.y * blockDim.y + threadIdx.y; }
 
 __global__ void triad_kernel(IN(float4, b), IN(float4, c), OUT(float4, out), int n) {
   const int i = thread_x();
@@ -74,11 +61,6 @@ void stencil(const float* in, float* out, int n) {
   stencil_kernel<<<dim3(blocks(n, 64), blocks(n, 4), blocks(n - 2, stencil_planes)), dim3(64, 4)>>>(in, out, n);
 }
 
-__global__ void mandelbrot_kernel(OUT(int, out), int n) {
-  out[thread_y() * n + thread_x()] = bench::escape_steps(thread_x(), thread_y(), n);
-}
-void mandelbrot(int* out, int n) { mandelbrot_kernel<<<dim3(n / 16, n / 16), dim3(16, 16)>>>(out, n); }
-
 __global__ void black_scholes_kernel(IN(float4, spot), IN(float4, strike), IN(float4, years), OUT(float4, call),
                                      OUT(float4, put)) {
   const int i = thread_x();
@@ -93,32 +75,6 @@ __global__ void black_scholes_kernel(IN(float4, spot), IN(float4, strike), IN(fl
 }
 void black_scholes(const float4* spot, const float4* strike, const float4* years, float4* call, float4* put, int n) {
   black_scholes_kernel<<<n / 4 / block, block>>>(spot, strike, years, call, put);
-}
-
-__global__ void nbody_kernel(IN(float, x), IN(float, y), IN(float, z), IN(float, mass), OUT(float, ax), OUT(float, ay),
-                             OUT(float, az), int n) {
-  const int i = thread_x();
-  const Vec3 here{x[i], y[i], z[i]};
-  Vec3 total{};
-#pragma unroll 8
-  for (int j = 0; j < n; ++j) {
-    const Vec3 d = Vec3{x[j], y[j], z[j]} - here;
-    const float inverse = rsqrtf(SOFTENING + d.x * d.x + d.y * d.y + d.z * d.z);
-    total = total + d * (mass[j] * inverse * inverse * inverse);
-  }
-  ax[i] = total.x;
-  ay[i] = total.y;
-  az[i] = total.z;
-}
-void nbody(const float* x, const float* y, const float* z, const float* mass, float* ax, float* ay, float* az, int n) {
-  nbody_kernel<<<n / block, block>>>(x, y, z, mass, ax, ay, az, n);
-}
-
-__global__ void raytrace_kernel(IN(Sphere, spheres), OUT(float, out), int n) {
-  out[thread_y() * n + thread_x()] = bench::trace_pixel(spheres, thread_x(), thread_y(), n);
-}
-void raytrace(const Sphere* spheres, float* out, int n) {
-  raytrace_kernel<<<dim3(n / 16, n / 16), dim3(16, 16)>>>(spheres, out, n);
 }
 
 __global__ void histogram_kernel(IN(uint4, in), int* bins, int n) {
@@ -139,70 +95,165 @@ void histogram(const uint4* in, int* bins, int n) {
   histogram_kernel<<<std::min(n / 16384, 1024), BINS>>>(in, bins, n);
 }
 
-__global__ void spmv_kernel(IN(int, starts), IN(int, columns), IN(float, values), IN(float, x), OUT(float, y)) {
-  const int row = thread_x();
-  float sum = 0;
-  for (int k = starts[row], end = starts[row + 1]; k < end; ++k) sum += values[k] * x[columns[k]];
-  y[row] = sum;
-}
-void spmv(const int* starts, const int* columns, const float* values, const float* x, float* y, int n) {
-  spmv_kernel<<<n / block, block>>>(starts, columns, values, x, y);
-}
-
-constexpr int side = 16, cells = 4, tile = side * cells, depth = 32;
-__global__ void matmul_kernel(IN(float, a), IN(float, b), OUT(float, c), int n) {
-  __shared__ float a_tile[tile][depth], b_tile[depth][tile];
-  const int x = threadIdx.x, y = threadIdx.y, left = blockIdx.x * tile, top = blockIdx.y * tile;
-  float sums[cells][cells] = {};
-  for (int start = 0; start < n; start += depth) {
-    for (int i = 0; i < tile; i += side) {
-      for (int k = 0; k < depth; k += side) {
-        a_tile[i + y][k + x] = a[(top + i + y) * n + start + k + x];
-        b_tile[k + y][i + x] = b[(start + k + y) * n + left + i + x];
-      }
-    }
-    __syncthreads();
-#pragma unroll
-    for (int k = 0; k < depth; ++k) {
-      for (int i = 0; i < cells; ++i) {
-        for (int j = 0; j < cells; ++j) sums[i][j] += a_tile[i * side + y][k] * b_tile[k][j * side + x];
-      }
-    }
-    __syncthreads();
-  }
-  for (int i = 0; i < cells; ++i) {
-    for (int j = 0; j < cells; ++j) c[(top + i * side + y) * n + left + j * side + x] = sums[i][j];
-  }
-}
-void matmul(const float* a, const float* b, float* c, int n) {
-  matmul_kernel<<<dim3(n / tile, n / tile), dim3(side, side)>>>(a, b, c, n);
-}
-
 __global__ void reduce_kernel(IN(float4, in), OUT(float, sums)) {
-  __shared__ float partial[block];
   float sum = 0;
 #pragma unroll
   for (int k = 0; k < REDUCE_BLOCK / 4; k += block) {
     const float4 v = in[blockIdx.x * (REDUCE_BLOCK / 4) + k + threadIdx.x];
     sum += v.x + v.y + v.z + v.w;
   }
-  partial[threadIdx.x] = sum;
-  __syncthreads();
-  for (int stride = block / 2; stride > 0; stride /= 2) {
-    if (threadIdx.x < stride) partial[threadIdx.x] += partial[threadIdx.x + stride];
-    __syncthreads();
-  }
-  if (threadIdx.x == 0) sums[blockIdx.x] = partial[0];
+  store_tree_sum(sum, sums[blockIdx.x]);
 }
 void reduce(const float4* in, float* sums, int n) { reduce_kernel<<<n / REDUCE_BLOCK, block>>>(in, sums); }
 
-__global__ void transform_kernel(IN(Vec3, in), OUT(Vec3, out)) { out[thread_x()] = bench::transformed(in[thread_x()]); }
-void transform(const Vec3* in, Vec3* out, int n) { transform_kernel<<<n / block, block>>>(in, out); }
+// Each thread makes 4 x 4 pixels from 8 x 8, which it reads once.
+__global__ void convolve_kernel(IN(float, in), IN(float, weights), OUT(float, out), int n) {
+  const int x = 4 * thread_x(), y = 4 * thread_y();
+  float sums[4][4] = {};
+#pragma unroll
+  for (int r = 0; r < 8; ++r) {
+    const float* row = in + min(max(y + r - CONVOLVE_RADIUS, 0), n - 1) * n + x;
+    const float4 v = *reinterpret_cast<const float4*>(row);
+    const float2 left = x > 0 ? *reinterpret_cast<const float2*>(row - 2) : float2{v.x, v.x};
+    const float2 right = x < n - 4 ? *reinterpret_cast<const float2*>(row + 4) : float2{v.w, v.w};
+    const float pixels[] = {left.x, left.y, v.x, v.y, v.z, v.w, right.x, right.y};
+#pragma unroll
+    for (int j = 0; j < 4; ++j) {
+      if (r < j || r - j >= CONVOLVE_SIDE) continue;
+#pragma unroll
+      for (int k = 0; k < 4 * CONVOLVE_SIDE; ++k)
+        sums[j][k % 4] += weights[(r - j) * CONVOLVE_SIDE + k / 4] * pixels[k % 4 + k / 4];
+    }
+  }
+#pragma unroll
+  for (int j = 0; j < 4; ++j)
+    *reinterpret_cast<float4*>(out + (y + j) * n + x) = {sums[j][0], sums[j][1], sums[j][2], sums[j][3]};
+}
+void convolve(const float* in, const float* weights, float* out, int n) {
+  convolve_kernel<<<dim3(n / 128, n / 16), dim3(32, 4)>>>(in, weights, out, n);
+}
+
+__global__ void transpose_kernel(IN(float4, in), OUT(float4, out), int n) {
+  __shared__ float tile[64][65];
+  const int x = threadIdx.x, left = blockIdx.x * 64, top = blockIdx.y * 64;
+#pragma unroll
+  for (int i = 0; i < 64; i += 16) {
+    const int y = i + threadIdx.y;
+    const float4 v = in[((top + y) * n + left) / 4 + x];
+    tile[4 * x][y] = v.x, tile[4 * x + 1][y] = v.y, tile[4 * x + 2][y] = v.z, tile[4 * x + 3][y] = v.w;
+  }
+  __syncthreads();
+#pragma unroll
+  for (int i = 0; i < 64; i += 16) {
+    const int y = i + threadIdx.y;
+    const float* v = &tile[y][4 * x];
+    out[((left + y) * n + top) / 4 + x] = {v[0], v[1], v[2], v[3]};
+  }
+}
+void transpose(const float4* in, float4* out, int n) {
+  transpose_kernel<<<dim3(n / 64, n / 64), dim3(16, 16)>>>(in, out, n);
+}
+
+__global__ void kmeans_kernel(IN(float4, columns), IN(float, given), OUT(int4, labels), int n) {
+  __shared__ __align__(16) float centres[CENTRES * DIMENSIONS];
+  if (threadIdx.x < CENTRES * DIMENSIONS) centres[threadIdx.x] = given[threadIdx.x];
+  float x[DIMENSIONS], y[DIMENSIONS], z[DIMENSIONS], w[DIMENSIONS];
+#pragma unroll
+  for (int d = 0; d < DIMENSIONS; ++d) {
+    const float4 v = columns[d * (n / 4) + thread_x()];
+    x[d] = v.x, y[d] = v.y, z[d] = v.z, w[d] = v.w;
+  }
+  __syncthreads();
+  using bench::nearest_centre;
+  labels[thread_x()] = {nearest_centre(x, centres), nearest_centre(y, centres), nearest_centre(z, centres),
+                        nearest_centre(w, centres)};
+}
+void kmeans(const float4* columns, const float* centres, int4* labels, int n) {
+  kmeans_kernel<<<n / 4 / block, block>>>(columns, centres, labels, n);
+}
+
+// Each thread slides a window of registers along its eight results.
+__global__ void fir_kernel(IN(float4, in), IN(float4, taps), OUT(float4, out)) {
+  const int first = 2 * thread_x();
+  float window[FIR_TAPS + 8], sums[8] = {};
+#pragma unroll
+  for (int k = 0; k < FIR_TAPS / 4 + 2; ++k) {
+    const float4 v = in[first + k];
+    window[4 * k] = v.x, window[4 * k + 1] = v.y, window[4 * k + 2] = v.z, window[4 * k + 3] = v.w;
+  }
+#pragma unroll
+  for (int k = 0; k < FIR_TAPS; k += 4) {
+    const float4 t = taps[k / 4];
+#pragma unroll
+    for (int i = 0; i < 8; ++i)
+      sums[i] =
+          sums[i] + t.x * window[k + i] + t.y * window[k + i + 1] + t.z * window[k + i + 2] + t.w * window[k + i + 3];
+  }
+  out[first] = {sums[0], sums[1], sums[2], sums[3]};
+  out[first + 1] = {sums[4], sums[5], sums[6], sums[7]};
+}
+void fir(const float4* in, const float4* taps, float4* out, int n) { fir_kernel<<<n / 8 / 128, 128>>>(in, taps, out); }
+
+// One warp a row, which stays in registers.
+__global__ void softmax_kernel(IN(float4, in), OUT(float4, out)) {
+  const int i = thread_x() / warp * (SOFTMAX_ROW / 4) + threadIdx.x % warp;
+  const float4 a = in[i], b = in[i + warp];
+  float v[] = {a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w};
+  float greatest = v[0], sum = 0;
+  for (const float value : v) greatest = fmaxf(greatest, value);
+  greatest = warp_reduce<Greatest>(greatest);
+  for (float& value : v) sum += value = expf(value - greatest);
+  const float scale = 1 / warp_reduce<Sum>(sum);
+  out[i] = {v[0] * scale, v[1] * scale, v[2] * scale, v[3] * scale};
+  out[i + warp] = {v[4] * scale, v[5] * scale, v[6] * scale, v[7] * scale};
+}
+void softmax(const float4* in, float4* out, int n) { softmax_kernel<<<n * warp / block, block>>>(in, out); }
+
+__global__ void ycbcr_kernel(IN(uint4, rgb), OUT(uint4, y), OUT(uint4, cb), OUT(uint4, cr)) {
+  const int i = thread_x();
+  const uint4 a = rgb[3 * i], b = rgb[3 * i + 1], c = rgb[3 * i + 2];
+  const unsigned words[] = {a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w, c.x, c.y, c.z, c.w};
+  const auto byte = [&](int k) { return words[k / 4] >> (k % 4 * 8) & 255; };
+  unsigned planes[3][4] = {};
+#pragma unroll
+  for (int k = 0; k < 16; ++k) {
+    std::uint8_t pixel[3];
+    bench::convert_pixel(byte(3 * k), byte(3 * k + 1), byte(3 * k + 2), pixel[0], pixel[1], pixel[2]);
+    for (int plane = 0; plane < 3; ++plane) planes[plane][k / 4] |= unsigned(pixel[plane]) << (k % 4 * 8);
+  }
+  const auto packed = [&](int plane) {
+    return uint4{planes[plane][0], planes[plane][1], planes[plane][2], planes[plane][3]};
+  };
+  y[i] = packed(0), cb[i] = packed(1), cr[i] = packed(2);
+}
+void ycbcr(const uint4* rgb, uint4* y, uint4* cb, uint4* cr, int n) {
+  ycbcr_kernel<<<n / 16 / block, block>>>(rgb, y, cb, cr);
+}
+
+// A warp covers 8 x 4 pixels, so that its slanting reads meet few lines, and a thread has four pixels in flight.
+__global__ void rotate_kernel(IN(float, in), OUT(float, out), int n) {
+  const int left = blockIdx.x * 32 + threadIdx.x, row = thread_y();
+#pragma unroll
+  for (int i = 0; i < 32; i += 8) out[row * n + left + i] = bench::rotated_pixel(in, left + i, row, n);
+}
+void rotate(const float* in, float* out, int n) { rotate_kernel<<<dim3(n / 32, n / 32), dim3(8, 32)>>>(in, out, n); }
 
 }  // namespace
 
-/// Queues the kernel on the default stream. Returns the triad kernel, for launches through the driver.
+// clang-format off
+#define FOR_EACH_TUNED(X) \
+  X(triad) X(blur) X(stencil) X(black_scholes) X(histogram) X(reduce) \
+  X(convolve) X(transpose) X(kmeans) X(fir) X(softmax) X(ycbcr) X(rotate)
+// clang-format on
+
+extern "C" void PLAIN_ENTRY(int id, void* const* arrays, int n);
+
+/// Queues the kernel on the default stream, or the plain one if that needs no tuning. Returns the triad kernel, for
+/// launches through the driver.
 extern "C" const void* ENTRY(int id, void* const* arrays, int n) {
-  switch (id) { FOR_EACH_KERNEL(CALL_KERNEL) }
+  switch (id) {
+    FOR_EACH_TUNED(CALL_KERNEL)
+    default: PLAIN_ENTRY(id, arrays, n);
+  }
   return reinterpret_cast<const void*>(triad_kernel);
 }

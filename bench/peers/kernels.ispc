@@ -1,18 +1,5 @@
-// The kernels for ISPC. Each thread calls ENTRY with its own task number.
-#include "constants.h"
-
-struct Share {
-  int index, count;
-};
-
-// This task's part of `total` things, cut at multiples of `step`.
-static inline uniform int bound(uniform Share share, uniform int total, uniform int step, uniform int side) {
-  return min(total, (uniform int)((uniform int64)((total + step - 1) / step) * (share.index + side) / share.count) * step);
-}
-#define BEGIN(total, step) bound(share, total, step, 0)
-#define END(total, step) bound(share, total, step, 1)
-#define ARRAY(type, name, index) uniform type* uniform name = (uniform type * uniform) arrays[index]
-#define KERNEL(name) static unmasked void name(void* uniform arrays[], uniform Share share, uniform int n)
+// The kernels for ISPC.
+#include "tasks.isph"
 
 KERNEL(triad) {
   ARRAY(float, b, 0); ARRAY(float, c, 1); ARRAY(float, out, 2);
@@ -257,9 +244,157 @@ KERNEL(transform) {
   }
 }
 
-#define CALL_KERNEL(name) case id_##name: name(arrays, share, n); break;
+#define WEIGHTED(i, j) weights[(j + 2) * CONVOLVE_SIDE + i + 2] * AT(image, i, j)
+#define WEIGHTED_ROW(j) (WEIGHTED(-2, j) + WEIGHTED(-1, j) + WEIGHTED(0, j) + WEIGHTED(1, j) + WEIGHTED(2, j))
 
-export void ENTRY(uniform int id, void* uniform arrays[], uniform int n, uniform int index, uniform int count) {
-  uniform Share share = {index, count};
-  switch (id) { FOR_EACH_KERNEL(CALL_KERNEL) }
+// Each row has its own sum, so that the additions do not wait for each other.
+KERNEL(convolve) {
+  ARRAY(float, image, 0); ARRAY(float, given, 1); ARRAY(float, out, 2);
+  uniform float weights[CONVOLVE_SIDE * CONVOLVE_SIDE];
+#pragma unroll
+  for (uniform int i = 0; i < CONVOLVE_SIDE * CONVOLVE_SIDE; ++i) weights[i] = given[i];
+  FOR_EACH_PIXEL(CONVOLVE_RADIUS,
+                 HERE(out) = WEIGHTED_ROW(-2) + WEIGHTED_ROW(-1) + WEIGHTED_ROW(0) + WEIGHTED_ROW(1) + WEIGHTED_ROW(2))
 }
+
+// Transposes a square of one vector a side: in registers if it fits, by interleaving its halves again and again.
+static inline void transpose_square(uniform float* uniform from, uniform float* uniform to, uniform int n) {
+#if TARGET_WIDTH <= 16
+  const int lower = programIndex / 2 + programIndex % 2 * programCount;
+  const int upper = lower + programCount / 2;
+  float rows[TARGET_WIDTH], next[TARGET_WIDTH];
+#pragma unroll
+  for (uniform int i = 0; i < programCount; ++i) rows[i] = (from + i * n)[programIndex];
+#pragma unroll
+  for (uniform int width = 1; width < programCount; width *= 2) {
+#pragma unroll
+    for (uniform int i = 0; i < programCount / 2; ++i) {
+      next[2 * i] = shuffle(rows[i], rows[i + programCount / 2], lower);
+      next[2 * i + 1] = shuffle(rows[i], rows[i + programCount / 2], upper);
+    }
+#pragma unroll
+    for (uniform int i = 0; i < programCount; ++i) rows[i] = next[i];
+  }
+#pragma unroll
+  for (uniform int i = 0; i < programCount; ++i) (to + i * n)[programIndex] = rows[i];
+#else
+  for (uniform int i = 0; i < programCount; ++i) (to + i * n)[programIndex] = (from + i)[programIndex * n];
+#endif
+}
+
+KERNEL(transpose) {
+  ARRAY(float, matrix, 0); ARRAY(float, out, 1);
+  for (uniform int strip = BEGIN(n, 64), end = END(n, 64); strip < end; strip += 64) {
+    for (uniform int block = 0; block < n; block += 64) {
+      for (uniform int y = strip; y < strip + 64; y += programCount) {
+        for (uniform int x = block; x < block + 64; x += programCount) transpose_square(matrix + x * n + y, out + y * n + x, n);
+      }
+    }
+  }
+}
+
+KERNEL(kmeans) {
+  ARRAY(float, columns, 0); ARRAY(float, centres, 1); ARRAY(int, labels, 2);
+  foreach (i = BEGIN(n, 64) ... END(n, 64)) {
+    float point[DIMENSIONS];
+    for (uniform int d = 0; d < DIMENSIONS; ++d) point[d] = (columns + d * n)[i];
+    int nearest = 0;
+    float least = 1e30f;
+    for (uniform int centre = 0; centre < CENTRES; ++centre) {
+      float distance = 0;
+      for (uniform int d = 0; d < DIMENSIONS; ++d) {
+        float offset = point[d] - centres[centre * DIMENSIONS + d];
+        distance += offset * offset;
+      }
+      nearest = select(distance < least, (int)centre, nearest);
+      least = min(distance, least);
+    }
+    labels[i] = nearest;
+  }
+}
+
+KERNEL(fir) {
+  ARRAY(float, samples, 0); ARRAY(float, taps, 1); ARRAY(float, out, 2);
+  FILTER(samples, taps, FIR_TAPS, out)
+}
+
+KERNEL(monte_carlo) {
+  ARRAY(float, payoffs, 0);
+  foreach (path = BEGIN(n, 64) ... END(n, 64)) {
+    float price = 1, total = 0;
+    uint32 scaled = (uint32)path * PATH_STEPS * HASH_FIRST;
+    for (uniform int step = 0; step < PATH_STEPS; ++step, scaled += HASH_FIRST) {
+      uint32 word = (scaled ^ (scaled >> 15)) * HASH_SECOND;
+      word ^= word >> 13;
+      price *= PATH_GROWTH + SHOCK_SCALE * (float)((int)((word >> 16) + (word & 0xFFFF)) - SHOCK_MEAN);
+      total += price;
+    }
+    payoffs[path] = max(total / PATH_STEPS - 1, 0.0f);
+  }
+}
+
+KERNEL(softmax) {
+  ARRAY(float, values, 0); ARRAY(float, out, 1);
+  for (uniform int row = BEGIN(n, 1), end = END(n, 1); row < end; ++row) {
+    uniform float* uniform from = values + row * SOFTMAX_ROW;
+    uniform float weights[SOFTMAX_ROW];
+    float most = -1e30f, sum = 0;
+    foreach (i = 0 ... SOFTMAX_ROW) most = max(most, from[i]);
+    uniform float greatest = reduce_max(most);
+    foreach (i = 0 ... SOFTMAX_ROW) {
+      float weight = exp(from[i] - greatest);
+      weights[i] = weight;
+      sum += weight;
+    }
+    uniform float scale = 1 / reduce_add(sum);
+    foreach (i = 0 ... SOFTMAX_ROW) (out + row * SOFTMAX_ROW)[i] = weights[i] * scale;
+  }
+}
+
+// A formula adds its constant to the lower half of a word only.
+#define TWO_PIXELS(FORMULA, r, g, b) (FORMULA(r, g, b) + ((uniform uint32)FORMULA(0, 0, 0) << 16))
+#define FOUR_PIXELS(FORMULA) \
+  ((TWO_PIXELS(FORMULA, r02, g02, b02) >> 8 & 0x00FF00FF) | (TWO_PIXELS(FORMULA, r13, g13, b13) & 0xFF00FF00))
+
+// Bytes three apart would be gathered, so each lane takes four pixels as three words, and works on two at once.
+KERNEL(ycbcr) {
+  ARRAY(int, rgb, 0); ARRAY(uint32, y, 1); ARRAY(uint32, cb, 2); ARRAY(uint32, cr, 3);
+  for (uniform int i = BEGIN(n / 4, 64), end = END(n / 4, 64); i < end; i += programCount) {
+    int first, second, third;
+    aos_to_soa3(rgb + 3 * i, &first, &second, &third);
+    uint32 a = first, b = second, c = third;
+    uint32 r02 = (a & 0xFF) | (b & 0xFF0000), r13 = (a >> 24) | (c << 8 & 0xFF0000);
+    uint32 g02 = (a >> 8 & 0xFF) | (b >> 8 & 0xFF0000), g13 = (b & 0xFF) | (c & 0xFF0000);
+    uint32 b02 = (a >> 16 & 0xFF) | (c << 16 & 0xFF0000), b13 = (b >> 8 & 0xFF) | (c >> 8 & 0xFF0000);
+    y[i + programIndex] = FOUR_PIXELS(LUMA);
+    cb[i + programIndex] = FOUR_PIXELS(BLUE_CHROMA);
+    cr[i + programIndex] = FOUR_PIXELS(RED_CHROMA);
+  }
+}
+
+// One gather fetches a pixel and the next.
+static inline float between(uniform float* uniform image, int i, float across) {
+  uint64 pair = *((uniform uint64 * varying)(image + i));
+  float left = floatbits((uint32)pair), right = floatbits((uint32)(pair >> 32));
+  return left + across * (right - left);
+}
+
+// Tiles keep the slanting reads in the cache.
+KERNEL(rotate) {
+  ARRAY(float, image, 0); ARRAY(float, out, 1);
+  uniform float centre = 0.5f * n, last = n - 1;
+  for (uniform int strip = BEGIN(n, 64), end = END(n, 64); strip < end; strip += 64) {
+    for (uniform int block = 0; block < n; block += 64) {
+      foreach (row = strip ... strip + 64, col = block ... block + 64) {
+        float dx = col - centre, dy = row - centre;
+        float x = clamp(centre + ROTATE_COS * dx - ROTATE_SIN * dy, 0.0f, last);
+        float y = clamp(centre + ROTATE_SIN * dx + ROTATE_COS * dy, 0.0f, last);
+        int left = min((int)x, n - 2), top = min((int)y, n - 2);
+        float upper = between(image, top * n + left, x - left), lower = between(image + n, top * n + left, x - left);
+        out[row * n + col] = upper + (y - top) * (lower - upper);
+      }
+    }
+  }
+}
+
+DEFINE_ENTRY(FOR_EACH_KERNEL)

@@ -184,6 +184,152 @@ void transform(const Vec3* __restrict in, Vec3* __restrict out, int n) {
   }
 }
 
+void convolve(const float* in, const float* given, float* out, int n) {
+  constexpr int radius = CONVOLVE_RADIUS;
+#pragma omp parallel for
+  for (int y = 0; y < n; ++y) {
+    std::array<float, CONVOLVE_SIDE * CONVOLVE_SIDE> weights;
+    std::memcpy(&weights, given, sizeof weights);
+    std::array<const float*, CONVOLVE_SIDE> rows;
+    for (int j = 0; j < CONVOLVE_SIDE; ++j) rows[j] = in + std::clamp(y + j - radius, 0, n - 1) * n - radius;
+    float* row = out + y * n;
+    // The first and last vectors overlap their neighbours, which is quicker than a scalar tail.
+    for (int start = 0; start < n; start += 16) {
+      const int first = std::clamp(start, radius, n - radius - 16);
+#pragma omp simd
+      for (int x = first; x < first + 16; ++x) {
+        const auto sum = [&](int j) { return bench::filtered<CONVOLVE_SIDE>(rows[j], &weights[j * CONVOLVE_SIDE], x); };
+        row[x] = sum(0) + sum(1) + sum(2) + sum(3) + sum(4);
+      }
+    }
+    for (const int x : {0, 1, n - 2, n - 1}) row[x] = bench::convolve_pixel(in, weights, x, y, n);
+  }
+}
+
+/// Interleaving the halves of a 16 x 16 square four times transposes it, and vectorises as shuffles.
+void transpose_square(const float* from, float* to, int n) {
+  using Square = std::array<float, 256>;
+  const auto interleave = [](const Square& in, Square& out) {
+#pragma omp simd
+    for (int i = 0; i < 128; ++i) out[2 * i] = in[i], out[2 * i + 1] = in[i + 128];
+  };
+  alignas(64) Square a, b;
+  for (int i = 0; i < 16; ++i) std::copy_n(from + i * n, 16, &a[i * 16]);
+  interleave(a, b), interleave(b, a), interleave(a, b), interleave(b, a);
+  for (int i = 0; i < 16; ++i) std::copy_n(&a[i * 16], 16, to + i * n);
+}
+
+void transpose(const float* in, float* out, int n) {
+#pragma omp parallel for collapse(2)
+  for (int top = 0; top < n; top += 64) {
+    for (int left = 0; left < n; left += 64) {
+      for (int y = top; y < top + 64; y += 16) {
+        for (int x = left; x < left + 64; x += 16) transpose_square(in + x * n + y, out + y * n + x, n);
+      }
+    }
+  }
+}
+
+// g++ vectorises only inner loops well, so the next three have a block of items innermost.
+constexpr int block = 64;
+
+void kmeans(const float* columns, const float* centres, int* labels, int n) {
+#pragma omp parallel for
+  for (int first = 0; first < n; first += block) {
+    alignas(64) std::array<std::array<float, block>, DIMENSIONS> points;
+    for (int d = 0; d < DIMENSIONS; ++d) std::copy_n(columns + d * n + first, block, points[d].data());
+    alignas(64) std::array<int, block> nearest{};
+    alignas(64) std::array<float, block> least;
+    least.fill(1e30F);
+    for (int centre = 0; centre < CENTRES; ++centre) {
+#pragma omp simd
+      for (int i = 0; i < block; ++i) {
+        float distance = 0;
+#pragma GCC unroll 8
+        for (int d = 0; d < DIMENSIONS; ++d) {
+          const float offset = points[d][i] - centres[centre * DIMENSIONS + d];
+          distance += offset * offset;
+        }
+        const float old = least[i];
+        nearest[i] = std::max(nearest[i], distance < old ? centre : 0);
+        least[i] = distance < old ? distance : old;
+      }
+    }
+    std::ranges::copy(nearest, labels + first);
+  }
+}
+
+void fir(const float* in, const float* taps, float* out, int n) {
+#pragma omp parallel for
+  for (int first = 0; first < n; first += block) {
+    alignas(64) std::array<float, block> sums{};
+    // Taps that are a vector apart read the same vectors.
+    for (int phase = 0; phase < 16; ++phase) {
+      const float* samples = in + first + phase;
+#pragma omp simd
+      for (int i = 0; i < block; ++i) {
+        float sum = sums[i];
+#pragma GCC unroll 4
+        for (int k = 0; k < FIR_TAPS; k += 16) sum += taps[phase + k] * samples[i + k];
+        sums[i] = sum;
+      }
+    }
+    std::ranges::copy(sums, out + first);
+  }
+}
+
+void monte_carlo(float* payoffs, int n) {
+#pragma omp parallel for
+  for (int first = 0; first < n; first += block) {
+    alignas(64) std::array<float, block> prices, totals{};
+    prices.fill(1);
+    for (int step = 0; step < PATH_STEPS; ++step) {
+#pragma omp simd
+      for (int i = 0; i < block; ++i) {
+        prices[i] *= bench::random_growth((first + i) * PATH_STEPS + step);
+        totals[i] += prices[i];
+      }
+    }
+#pragma omp simd
+    for (int i = 0; i < block; ++i) payoffs[first + i] = bench::payoff(totals[i]);
+  }
+}
+
+void softmax(const float* in, float* out, int n) {
+#pragma omp parallel for
+  for (int row = 0; row < n; ++row) {
+    const float* values = in + row * SOFTMAX_ROW;
+    alignas(64) std::array<float, SOFTMAX_ROW> weights;
+    float greatest = -1e30F;
+    float sum = 0;
+#pragma omp simd reduction(max : greatest)
+    for (int i = 0; i < SOFTMAX_ROW; ++i) greatest = values[i] > greatest ? values[i] : greatest;
+#pragma omp simd reduction(+ : sum)
+    for (int i = 0; i < SOFTMAX_ROW; ++i) sum += weights[i] = std::exp(values[i] - greatest);
+    const float scale = 1 / sum;
+#pragma omp simd
+    for (int i = 0; i < SOFTMAX_ROW; ++i) out[row * SOFTMAX_ROW + i] = weights[i] * scale;
+  }
+}
+
+void ycbcr(const std::uint8_t* rgb, std::uint8_t* y, std::uint8_t* cb, std::uint8_t* cr, int n) {
+#pragma omp parallel for simd
+  for (int i = 0; i < n; ++i) bench::convert_pixel(rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2], y[i], cb[i], cr[i]);
+}
+
+/// Tiles keep the slanting reads in the cache.
+void rotate(const float* in, float* out, int n) {
+#pragma omp parallel for collapse(2)
+  for (int top = 0; top < n; top += 64) {
+    for (int left = 0; left < n; left += 64) {
+      for (int row = top; row < top + 64; ++row) {
+#pragma omp simd
+        for (int col = left; col < left + 64; ++col) out[row * n + col] = bench::rotated_pixel(in, col, row, n);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 extern "C" void ENTRY(int id, void* const* arrays, int n) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-// Each build of openmp.cpp and kernels.ispc has one entry, and is null here if it was left out.
+#include "gomp.hpp"
+
+// Each build of openmp.cpp and of an ISPC file has one entry, and is null here if it was left out.
 extern "C" {
 using OpenMpEntry = void(int id, void* const* arrays, int n);
 using IspcEntry = void(int id, void* const* arrays, int n, int task, int tasks);
@@ -12,19 +14,11 @@ using IspcEntry = void(int id, void* const* arrays, int n, int task, int tasks);
 #define ISPC_TARGETS(X) \
   X(avx2_i32x8) X(avx2_i32x16) X(avx2_i8x32) X(avx512skx_i32x16) X(avx512skx_i16x32) X(avx512skx_i8x64) X(neon_i32x8)
 #define DECLARE_OPENMP(build) [[gnu::weak]] OpenMpEntry openmp_##build##_strict, openmp_##build##_fast;
-#define DECLARE_ISPC(target) [[gnu::weak]] IspcEntry ispc_##target##_strict, ispc_##target##_fast;
+#define DECLARE_ISPC(target) \
+  [[gnu::weak]] IspcEntry ispc_##target##_strict, ispc_##target##_fast, ispc_##target##_pipelines;
 OPENMP_BUILDS(DECLARE_OPENMP)
 ISPC_TARGETS(DECLARE_ISPC)
 OpenMpEntry scalar_loops;
-
-// From GNU OpenMP, whose header only g++ has. ISPC's tasks run on its threads too.
-// NOLINTBEGIN(readability-identifier-naming)
-void GOMP_parallel(void (*body)(void*), void* data, unsigned threads, unsigned flags);
-// NOLINTEND(readability-identifier-naming)
-int omp_get_thread_num();
-int omp_get_num_threads();
-void omp_set_num_threads(int threads);
-int omp_pause_resource_all(int kind);
 }
 
 namespace bench {
@@ -78,11 +72,22 @@ void add_if_present(const char* name, Report& report, Add add) {
   }
 }
 
-std::vector<Contender> cpu_peers(const dc::Device& device, const Problem& problem, Report& report) {
+/// Also gives the peers as many threads as `device` has.
+Call prepare_call(const dc::Device& device, const Problem& problem) {
   omp_set_num_threads(static_cast<int>(device.info().compute_units));
   Call call{problem.id, {}, problem.n};
   for (const Array& array : problem.arrays) call.arrays.push_back(array.bytes().data());
+  return call;
+}
 
+void note_missing_ispc(const std::vector<Contender>& peers, Report& report) {
+  if (std::ranges::count(peers, "ispc", &Contender::name) == 0) {
+    report.left_out("ispc", "it was not found at build time, or has no target for this processor");
+  }
+}
+
+std::vector<Contender> cpu_peers(const dc::Device& device, const Problem& problem, Report& report) {
+  const Call call = prepare_call(device, problem);
   std::vector<Contender> peers;
 #define ADD_OPENMP(build)                                                    \
   add_openmp(peers, call, "openmp", #build, openmp_##build##_strict, false); \
@@ -93,9 +98,7 @@ std::vector<Contender> cpu_peers(const dc::Device& device, const Problem& proble
   OPENMP_BUILDS(ADD_OPENMP)
   ISPC_TARGETS(ADD_ISPC)
   add_openmp(peers, call, "scalar", "", scalar_loops, false);
-  if (std::ranges::count(peers, "ispc", &Contender::name) == 0) {
-    report.left_out("ispc", "it was not found at build time, or has no target for this processor");
-  }
+  note_missing_ispc(peers, report);
   add_if_present("pocl", report, [&] { add_pocl(peers, problem); });
   return peers;
 }
@@ -105,11 +108,17 @@ std::vector<Contender> cpu_peers(const dc::Device& device, const Problem& proble
 #ifndef BENCH_HAS_POCL
 void add_pocl(std::vector<Contender>&, const Problem&) { throw std::runtime_error("no OpenCL headers at build time"); }
 #endif
+#ifndef BENCH_HAS_HALIDE
+void add_halide(std::vector<Contender>&, const Problem&) { throw std::runtime_error("no Halide at build time"); }
+#endif
 #ifndef BENCH_HAS_CUDA
 void add_cuda(std::vector<Contender>&, const dc::Device&, const Problem&, bool) {
   throw std::runtime_error("no nvcc at build time");
 }
 void add_cuda_driver(std::vector<Contender>& peers, const dc::Device& device, const Problem& problem) {
+  add_cuda(peers, device, problem, false);
+}
+void add_cuda_pipeline(std::vector<Contender>& peers, const dc::Device& device, const Problem& problem) {
   add_cuda(peers, device, problem, false);
 }
 #endif
@@ -135,6 +144,19 @@ std::vector<Contender> launch_peers_for(const dc::Device& device, const Problem&
     peers = peers_for(device, problem, false, report);
     std::erase_if(peers, [](const Contender& peer) { return peer.fast_math || peer.name == "scalar"; });
   }
+  return peers;
+}
+
+std::vector<Contender> pipeline_peers_for(const dc::Device& device, const Problem& problem, Report& report) {
+  std::vector<Contender> peers;
+  if (device.info().kind == dc::DeviceKind::cpu) {
+    const Call call = prepare_call(device, problem);
+#define ADD_ISPC_PIPELINES(target) add_ispc(peers, call, #target, ispc_##target##_pipelines, false);
+    ISPC_TARGETS(ADD_ISPC_PIPELINES)
+    note_missing_ispc(peers, report);
+    add_if_present("halide", report, [&] { add_halide(peers, problem); });
+  }
+  if (is_cuda(device)) add_if_present("cuda", report, [&] { add_cuda_pipeline(peers, device, problem); });
   return peers;
 }
 

@@ -17,6 +17,8 @@ inline int cuda_number(const dc::Device& device) { return std::stoi(device.id().
 std::vector<Contender> peers_for(const dc::Device& device, const Problem& problem, bool with_copy, Report& report);
 /// The same for a tiny problem, with a wait after each launch.
 std::vector<Contender> launch_peers_for(const dc::Device& device, const Problem& problem, Report& report);
+/// The same for a pipeline.
+std::vector<Contender> pipeline_peers_for(const dc::Device& device, const Problem& problem, Report& report);
 
 /// They spin for milliseconds after their work, on cores that the next contender needs.
 void stop_openmp_threads();
@@ -25,5 +27,8 @@ void stop_openmp_threads();
 void add_pocl(std::vector<Contender>& peers, const Problem& problem);
 void add_cuda(std::vector<Contender>& peers, const dc::Device& device, const Problem& problem, bool with_copy);
 void add_cuda_driver(std::vector<Contender>& peers, const dc::Device& device, const Problem& problem);
+void add_cuda_pipeline(std::vector<Contender>& peers, const dc::Device& device, const Problem& problem);
+/// Adds nothing for a pipeline that is not a stencil.
+void add_halide(std::vector<Contender>& peers, const Problem& problem);
 
 }  // namespace bench

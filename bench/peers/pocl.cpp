@@ -66,7 +66,7 @@ struct Range {
   std::array<std::size_t, 3> local;
 };
 
-Range range_of(KernelId id, std::size_t n) {
+Range range_of(int id, std::size_t n) {
   const auto line = [](std::size_t items, std::size_t group) {
     return Range{{items, 1, 1}, {std::min(items, group), 1, 1}};
   };
@@ -80,6 +80,14 @@ Range range_of(KernelId id, std::size_t n) {
     case id_histogram: return line(std::min<std::size_t>(n / 65536, 64), 1);
     case id_matmul: return line(n / 64, 1);
     case id_reduce: return line(n / REDUCE_BLOCK * 256, 256);
+    case id_convolve:
+    case id_softmax: return line(n, 16);
+    case id_transpose: return {{n / 16, n / 16, 1}, {4, 4, 1}};
+    case id_kmeans: return line(n / 16, 64);
+    case id_fir: return line(n / 64, 32);
+    case id_monte_carlo: return line(n / 16, 16);
+    case id_ycbcr: return line(n, 4096);
+    case id_rotate: return {{n, n, 1}, {64, 64, 1}};
     default: return line(n, 1024);
   }
 }
@@ -90,7 +98,9 @@ class Bound {
   Bound(const Pocl& pocl, cl_program program, const Problem& problem)
       : queue_(pocl.queue), range_(range_of(problem.id, problem.n)) {
     cl_int status = CL_SUCCESS;
-    kernel_ = CL(clCreateKernel)(program, std::string(benchmarks()[problem.id].name).c_str(), &status);
+    // OpenCL C has a `rotate` of its own.
+    const std::string name(problem.id == id_rotate ? "rotate_image" : benchmarks()[problem.id].name);
+    kernel_ = CL(clCreateKernel)(program, name.c_str(), &status);
     check(status);
     cl_uint index = 0;
     for (const Array& array : problem.arrays) {

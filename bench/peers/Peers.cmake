@@ -63,12 +63,13 @@ endif()
 find_path(HALIDE_HEADERS Halide.h PATH_SUFFIXES halide14)
 find_library(HALIDE Halide14)
 if(HALIDE_HEADERS AND HALIDE)
-  add_custom_command(OUTPUT halide_pipelines.o
+  add_custom_command(OUTPUT halide_pipelines.o halide_runtime.o
     COMMAND ${GNU_CXX} -std=c++20 -w -I${HALIDE_HEADERS} -I${CMAKE_CURRENT_SOURCE_DIR}
       ${CMAKE_CURRENT_SOURCE_DIR}/peers/halide_generator.cpp ${HALIDE} -o halide-generator
-    COMMAND ./halide-generator halide_pipelines.o
+    COMMAND ./halide-generator halide_pipelines.o halide_runtime.o
     DEPENDS peers/halide_generator.cpp pipelines/constants.h VERBATIM)
-  target_sources(dotcompute-bench PRIVATE peers/halide.cpp ${CMAKE_CURRENT_BINARY_DIR}/halide_pipelines.o)
+  target_sources(dotcompute-bench PRIVATE peers/halide.cpp
+    ${CMAKE_CURRENT_BINARY_DIR}/halide_pipelines.o ${CMAKE_CURRENT_BINARY_DIR}/halide_runtime.o)
   set_property(SOURCE peers/halide.cpp APPEND PROPERTY COMPILE_OPTIONS -isystem${HALIDE_HEADERS})
   set_property(SOURCE peers/peers.cpp APPEND PROPERTY COMPILE_DEFINITIONS BENCH_HAS_HALIDE)
 else()

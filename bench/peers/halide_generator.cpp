@@ -1,5 +1,8 @@
-// Compiles the stencil pipelines for this processor, in each schedule, to the object file that its argument names.
-// The benchmark links only that, since Halide's library brings an LLVM of its own.
+// Compiles the stencil pipelines for this processor, in each schedule, to one object file, and Halide's runtime to
+// another. The benchmark links only those, since Halide's library brings an LLVM of its own.
+//
+// `repeat_edge` on an intermediate stops its window from sliding, and turns the vectors at each end of a row into
+// scalar loads. So rows are clamped only where an input is read, and a stored row has its ends repeated beside it.
 #include <Halide.h>
 
 #include <string>
@@ -14,127 +17,120 @@ using Halide::Func;
 using Halide::ImageParam;
 using Halide::Var;
 
-const Var x("x"), y("y");
+const Halide::Target target =
+    Halide::get_host_target().with_feature(Halide::Target::NoBoundsQuery).with_feature(Halide::Target::NoRuntime);
+const int lanes = target.natural_vector_size<float>();
+const Var x("x"), y("y"), strip("strip");
 
+/// The images are square and of one size. Several outputs are one tuple, so that they share a loop.
 struct Algorithm {
   std::vector<ImageParam> inputs;
-  /// Stages that are dear to compute again, and those that are cheap.
-  std::vector<Func> dear, cheap;
-  /// Several images are one tuple, so that they share a loop.
+  Expr n = inputs[0].width() / 64 * 64;
+  std::vector<Func> stored;
   Func output;
 
-  /// The images are square and of one size.
-  Func with_edge(const Func& image) const {
-    const Expr n = inputs[0].width();
-    return Halide::BoundaryConditions::repeat_edge(image, {{0, n}, {0, n}});
+  Expr row(const Expr& wanted) const { return Halide::clamp(wanted, 0, n - 1); }
+
+  /// The column of an input about the nearest pixel that is in the image.
+  auto column(int input) const {
+    return [=, this](int, int dy) { return Halide::cast<float>(inputs[input](x, row(row(y) + dy))); };
+  }
+
+  /// Stores `value`, which is in terms of x and y, and gives its neighbours up to `radius` columns away.
+  auto store(const Expr& value, int radius) {
+    Func plain, padded;
+    plain(x, y) = value;
+    const Halide::RDom inside(0, n);
+    padded(x, y) = Halide::undef<float>();
+    padded(inside, y) = plain(inside, y);
+    padded.bound(x, -lanes, n + 2 * lanes).update().vectorize(inside, lanes);
+    for (int i = 1; i <= radius; ++i) {
+      padded(-i, y) = padded(0, y);
+      padded(n - 1 + i, y) = padded(n - 1, y);
+    }
+    for (int i = 1; i < padded.num_update_definitions(); ++i) padded.update(i).unscheduled();
+    stored.push_back(padded);
+    return [=](int dx, int dy) -> Expr { return padded(x + dx, y + dy); };
   }
 };
 
 ImageParam floats() { return {Halide::Float(32), 2}; }
 
-Func stage(const auto& value) {
-  Func result;
-  result(x, y) = value;
-  return result;
-}
-
-auto around(const Func& image) {
-  return [=](int dx, int dy) -> Expr { return image(x + dx, y + dy); };
-}
-
-// A separable blur gives the same either way round, and blurring down first leaves no rows to keep.
+// Separable filters go down first, since that pass needs no neighbours to the side.
 
 Algorithm edges() {
   Algorithm a{{ImageParam(Halide::UInt(8), 2)}};
-  const Func level = stage(Halide::cast<float>(a.with_edge(a.inputs[0])(x, y)) * BYTE_TO_UNIT);
-  const Func down = stage(BLUR_Y(around(level)));
-  const Func smooth = stage(BLUR_X(around(down)));
-  const auto at = around(a.with_edge(smooth));
-  a.output = stage(Halide::sqrt(SOBEL_X(at) * SOBEL_X(at) + SOBEL_Y(at) * SOBEL_Y(at)));
-  a.dear = {down, smooth};
-  a.cheap = {level};
+  const auto down = a.store(BLUR_Y(a.column(0)) * BYTE_TO_UNIT, 2);
+  const auto smooth = a.store(BLUR_X(down), 1);
+  a.output(x, y) = Halide::sqrt(SOBEL_X(smooth) * SOBEL_X(smooth) + SOBEL_Y(smooth) * SOBEL_Y(smooth));
   return a;
 }
 
 Algorithm unsharp() {
   Algorithm a{{floats(), floats(), floats()}};
-  const auto plane = [&](int i) -> Expr { return a.with_edge(a.inputs[i])(x, y); };
-  const Func grey = stage(GREY(plane(0), plane(1), plane(2)));
-  const Func down = stage(BLUR_Y(around(grey)));
-  const Expr gain = SHARPENING(Expr(grey(x, y)), BLUR_X(around(down)));
-  a.output = stage(Halide::Tuple(a.inputs[0](x, y) * gain, a.inputs[1](x, y) * gain, a.inputs[2](x, y) * gain));
-  a.dear = {grey, down};
+  const auto grey = a.store(GREY(a.column(0)(0, 0), a.column(1)(0, 0), a.column(2)(0, 0)), 0);
+  const auto down = a.store(BLUR_Y(grey), 2);
+  const Expr gain = SHARPENING(grey(0, 0), BLUR_X(down));
+  a.output(x, y) = Halide::Tuple(a.inputs[0](x, y) * gain, a.inputs[1](x, y) * gain, a.inputs[2](x, y) * gain);
   return a;
 }
 
 Algorithm harris() {
   Algorithm a{{floats()}};
-  const auto at = around(a.with_edge(a.inputs[0]));
-  const Func gradient = stage(Halide::Tuple(SOBEL_X(at), SOBEL_Y(at)));
-  const Func padded = a.with_edge(gradient);
-  const auto box_sum = [&](int i, int j) -> Expr {
-    const Func product = stage(padded(x, y)[i] * padded(x, y)[j]);
-    const Func down = stage(product(x, y - 1) + product(x, y) + product(x, y + 1));
-    a.cheap.push_back(down);
-    return down(x - 1, y) + down(x, y) + down(x + 1, y);
+  const auto in = a.column(0);
+  const auto sum = a.store(in(0, -1) + 2 * in(0, 0) + in(0, 1), 1);
+  const auto difference = a.store(in(0, 1) - in(0, -1), 1);
+  const auto dx = a.store(sum(1, 0) - sum(-1, 0), 0);
+  const auto dy = a.store(difference(-1, 0) + 2 * difference(0, 0) + difference(1, 0), 0);
+  const auto box_sum = [&](const auto& p, const auto& q) {
+    const auto down = a.store(p(0, -1) * q(0, -1) + p(0, 0) * q(0, 0) + p(0, 1) * q(0, 1), 1);
+    return down(-1, 0) + down(0, 0) + down(1, 0);
   };
-  const Expr xx = box_sum(0, 0), yy = box_sum(1, 1), xy = box_sum(0, 1);
-  a.output = stage(CORNER_RESPONSE(xx, yy, xy));
-  a.dear = {gradient};
+  const Expr xx = box_sum(dx, dx), yy = box_sum(dy, dy), xy = box_sum(dx, dy);
+  a.output(x, y) = CORNER_RESPONSE(xx, yy, xy);
   return a;
 }
 
 Algorithm reaction_diffusion() {
   Algorithm a{{floats(), floats()}};
-  const auto u = around(a.with_edge(a.inputs[0])), v = around(a.with_edge(a.inputs[1]));
+  const auto field = [&](int input) {
+    const auto column = a.column(input);
+    return [column, row = a.store(column(0, 0), 1)](int dx, int dy) { return dy == 0 ? row(dx, 0) : column(0, dy); };
+  };
+  const auto u = field(0), v = field(1);
   const Expr reaction = u(0, 0) * v(0, 0) * v(0, 0);
-  a.output = stage(Halide::Tuple(NEXT_U(u(0, 0), LAPLACIAN(u), reaction), NEXT_V(v(0, 0), LAPLACIAN(v), reaction)));
+  a.output(x, y) = Halide::Tuple(NEXT_U(u(0, 0), LAPLACIAN(u), reaction), NEXT_V(v(0, 0), LAPLACIAN(v), reaction));
   return a;
 }
 
-std::vector<Func> all_stages(const Algorithm& a) {
-  std::vector<Func> stages = a.dear;
-  stages.insert(stages.end(), a.cheap.begin(), a.cheap.end());
-  return stages;
+/// Parallel strips of rows. Each stage holds a window of rows, which slides down the strip `step` at a time.
+void slide(Algorithm& a, int height, int step) {
+  const Var band;
+  a.output.split(y, strip, y, height).parallel(strip).split(y, band, y, step).vectorize(x, lanes);
+  for (Func& stage : a.stored) stage.store_at(a.output, strip).compute_at(a.output, band);
 }
 
-/// Parallel strips of rows. Each of `kept` holds a window of rows that slides down the strip.
-void slide(Func output, const std::vector<Func>& kept, int lanes) {
-  const Var strip;
-  output.split(y, strip, y, 32).parallel(strip).vectorize(x, lanes);
-  for (Func f : kept) f.store_at(output, strip).compute_at(output, y).align_storage(x, lanes).vectorize(x, lanes);
-}
+void short_strips(Algorithm& a) { slide(a, 16, 1); }
+void tall_strips(Algorithm& a) { slide(a, 64, 1); }
+void bands(Algorithm& a) { slide(a, 64, 8); }
 
-void sliding(const Algorithm& a, int lanes) { slide(a.output, all_stages(a), lanes); }
-void inlined(const Algorithm& a, int lanes) { slide(a.output, a.dear, lanes); }
-
-/// Tiles whose stages stay in the first two levels of cache.
-void tiled(const Algorithm& a, int lanes) {
-  const Var column, strip;
-  Func output = a.output;
-  output.tile(x, y, column, strip, x, y, 256, 16).parallel(strip).vectorize(x, lanes);
-  for (Func f : all_stages(a)) {
-    f.compute_at(output, column).store_in(Halide::MemoryType::Stack).align_storage(x, lanes).vectorize(x, lanes);
-  }
-}
-
-Halide::Module compile(const std::string& name, Algorithm a, void (*schedule)(const Algorithm&, int lanes)) {
-  const Halide::Target target = Halide::get_host_target().with_feature(Halide::Target::NoBoundsQuery);
-  schedule(a, target.natural_vector_size<float>());
-  const Expr n = a.inputs[0].width() / 256 * 256;
+Halide::Module compile(const std::string& name, Algorithm a, void (*schedule)(Algorithm&)) {
+  schedule(a);
   // A tuple's images have the bounds of its first.
   std::vector<Halide::OutputImageParam> images(a.inputs.begin(), a.inputs.end());
   images.push_back(a.output.output_buffers()[0]);
-  for (Halide::OutputImageParam& image : images) image.dim(0).set_bounds(0, n).dim(1).set_bounds(0, n).set_stride(n);
+  for (auto& image : images) image.dim(0).set_bounds(0, a.n).dim(1).set_bounds(0, a.n).set_stride(a.n);
   return a.output.compile_to_module({a.inputs.begin(), a.inputs.end()}, name, target);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 2) return 2;
+  if (argc != 3) return 2;
 #define COMPILE(name, schedule) compile("halide_" #name "_" #schedule, name(), schedule),
 #define COMPILE_ALL(name) FOR_EACH_SCHEDULE(COMPILE, name)
   Halide::link_modules("pipelines", {FOR_EACH_STENCIL_PIPELINE(COMPILE_ALL)})
       .compile({{Halide::OutputFileType::object, argv[1]}});
+  // Its destructors run even where the benchmark has been copied to an older processor, to time a GPU.
+  Halide::compile_standalone_runtime(argv[2], Halide::Target(target.os, target.arch, target.bits));
 }

@@ -11,7 +11,7 @@
   X(conjugate_gradients) X(reaction_diffusion) X(adam) X(clipped_sgd)
 // Those that Halide runs too, and its schedules for each.
 #define FOR_EACH_STENCIL_PIPELINE(X) X(edges) X(unsharp) X(harris) X(reaction_diffusion)
-#define FOR_EACH_SCHEDULE(X, name) X(name, sliding) X(name, tiled) X(name, inlined)
+#define FOR_EACH_SCHEDULE(X, name) X(name, short_strips) X(name, tall_strips) X(name, bands)
 // clang-format on
 
 // The numbers go on from those of the kernels.

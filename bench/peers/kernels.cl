@@ -199,13 +199,13 @@ typedef float16 __attribute__((aligned(4))) loose16;
 // One item a row. The first and last vectors overlap their neighbours, and the border is scalar code.
 kernel void convolve(IN(float, in), IN(float, weights), OUT(float, out), int n) {
   const int y = get_global_id(0), radius = CONVOLVE_RADIUS;
-#define CONVOLVE(T, sum, PIXEL)                                                             \
-  T sum = 0;                                                                                \
-  _Pragma("unroll") for (int j = 0; j < CONVOLVE_SIDE; ++j) {                               \
-    global const float* row = in + clamp(y + j - radius, 0, n - 1) * n;                     \
-    T part = 0;                                                                             \
+#define CONVOLVE(T, sum, PIXEL)                                                                               \
+  T sum = 0;                                                                                                  \
+  _Pragma("unroll") for (int j = 0; j < CONVOLVE_SIDE; ++j) {                                                 \
+    global const float* row = in + clamp(y + j - radius, 0, n - 1) * n;                                       \
+    T part = 0;                                                                                               \
     _Pragma("unroll") for (int i = 0; i < CONVOLVE_SIDE; ++i) part += weights[j * CONVOLVE_SIDE + i] * PIXEL; \
-    sum += part;                                                                            \
+    sum += part;                                                                                              \
   }
   for (int start = 0; start < n; start += 16) {
     const int x = clamp(start, radius, n - radius - 16);
@@ -288,10 +288,10 @@ kernel void monte_carlo(OUT(float16, payoffs), int n) {
 
 #define ADD(a, b) ((a) + (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
-#define FOLD(OP, v, result)                        \
-  const float8 v##8 = OP(v.lo, v.hi);              \
-  const float4 v##4 = OP(v##8 .lo, v##8 .hi);      \
-  const float2 v##2 = OP(v##4 .lo, v##4 .hi);      \
+#define FOLD(OP, v, result)                   \
+  const float8 v##8 = OP(v.lo, v.hi);         \
+  const float4 v##4 = OP(v##8 .lo, v##8 .hi); \
+  const float2 v##2 = OP(v##4 .lo, v##4 .hi); \
   const float result = OP(v##2 .lo, v##2 .hi)
 
 // One item a row, which needs no barrier.

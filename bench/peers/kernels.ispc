@@ -287,7 +287,9 @@ KERNEL(transpose) {
   for (uniform int strip = BEGIN(n, 64), end = END(n, 64); strip < end; strip += 64) {
     for (uniform int block = 0; block < n; block += 64) {
       for (uniform int y = strip; y < strip + 64; y += programCount) {
-        for (uniform int x = block; x < block + 64; x += programCount) transpose_square(matrix + x * n + y, out + y * n + x, n);
+        for (uniform int x = block; x < block + 64; x += programCount) {
+          transpose_square(matrix + x * n + y, out + y * n + x, n);
+        }
       }
     }
   }

@@ -11,9 +11,10 @@ extern "C" void GOMP_barrier();
 
 // What a stencil's macro reads its neighbours with.
 #define AT_IMAGE(dx, dy) AT(image, dx, dy)
-#define DEFINE_STENCIL(name, radius, FORMULA)                                                                   \
-  static unmasked void name(uniform float* uniform image, uniform float* uniform out, uniform Share share, uniform int n) { \
-    STAGE(FOR_EACH_PIXEL(radius, HERE(out) = FORMULA(AT_IMAGE)));                                               \
+#define DEFINE_STENCIL(name, radius, FORMULA)                                         \
+  static unmasked void name(uniform float* uniform image, uniform float* uniform out, \
+                            uniform Share share, uniform int n) {                     \
+    STAGE(FOR_EACH_PIXEL(radius, HERE(out) = FORMULA(AT_IMAGE)));                     \
   }
 DEFINE_STENCIL(blur_x, 2, BLUR_X)
 DEFINE_STENCIL(blur_y, 0, BLUR_Y)
@@ -34,18 +35,18 @@ static inline void add_to_total(uniform double* uniform total, uniform double pa
 }
 
 // Short runs are summed as floats, four vectors at a time, and the runs as doubles.
-#define SUM(total, count, term)                                                                       \
-  uniform double part = 0;                                                                            \
-  for (uniform int run = BEGIN(count, 4096), end = END(count, 4096); run < end; run += 4096) {        \
-    float sums[4] = {0, 0, 0, 0};                                                                     \
-    for (uniform int first = run; first < run + 4096; first += 4 * programCount) {                    \
-      for (uniform int j = 0; j < 4; ++j) {                                                           \
-        const int i = first + j * programCount + programIndex;                                        \
-        sums[j] += term;                                                                              \
-      }                                                                                               \
-    }                                                                                                 \
-    part += reduce_add(sums[0] + sums[1] + sums[2] + sums[3]);                                        \
-  }                                                                                                   \
+#define SUM(total, count, term)                                                                \
+  uniform double part = 0;                                                                     \
+  for (uniform int run = BEGIN(count, 4096), end = END(count, 4096); run < end; run += 4096) { \
+    float sums[4] = {0, 0, 0, 0};                                                              \
+    for (uniform int first = run; first < run + 4096; first += 4 * programCount) {             \
+      for (uniform int j = 0; j < 4; ++j) {                                                    \
+        const int i = first + j * programCount + programIndex;                                 \
+        sums[j] += term;                                                                       \
+      }                                                                                        \
+    }                                                                                          \
+    part += reduce_add(sums[0] + sums[1] + sums[2] + sums[3]);                                 \
+  }                                                                                            \
   add_to_total(total, part)
 
 KERNEL(edges) {
@@ -74,7 +75,8 @@ KERNEL(unsharp) {
 KERNEL(harris) {
   FLOATS(image, 0); FLOATS(out, 1); FLOATS(dx, 2); FLOATS(dy, 3); FLOATS(xx, 4); FLOATS(yy, 5); FLOATS(xy, 6);
   FLOATS(sum_xx, 7); FLOATS(sum_yy, 8); FLOATS(sum_xy, 9);
-  STAGE(FOR_EACH_PIXEL(1, Real across = SOBEL_X(AT_IMAGE), down = SOBEL_Y(AT_IMAGE); HERE(dx) = across; HERE(dy) = down));
+  STAGE(FOR_EACH_PIXEL(1, Real across = SOBEL_X(AT_IMAGE), down = SOBEL_Y(AT_IMAGE);
+                       HERE(dx) = across; HERE(dy) = down));
   STAGE(FOR_EACH_ITEM(n * n) {
     float across = dx[i], down = dy[i];
     xx[i] = across * across;
@@ -88,10 +90,10 @@ KERNEL(harris) {
 }
 
 // Runs a statement for each of three planes, from the arrays at one index to those at another.
-#define FOR_EACH_PLANE(from_index, Type, to_index, ...)              \
-  for (uniform int plane = 0; plane < 3; ++plane) {                  \
+#define FOR_EACH_PLANE(from_index, Type, to_index, ...)                  \
+  for (uniform int plane = 0; plane < 3; ++plane) {                      \
     FLOATS(from, from_index + plane); ARRAY(Type, to, to_index + plane); \
-    __VA_ARGS__;                                                     \
+    __VA_ARGS__;                                                         \
   }
 
 KERNEL(grade) {
@@ -141,8 +143,13 @@ KERNEL(loudness) {
     foreach (i = 0 ... FRAME) windowed[frame + i] = samples[frame + i] * window[i];
   });
   // The first vector is apart, so that the rest stay aligned.
-  if (share.index == 0) emphasised[programIndex] = windowed[programIndex] - EMPHASIS * windowed[programIndex > 0 ? programIndex - 1 : 0];
-  STAGE(foreach (i = max(BEGIN(n, 64), programCount) ... END(n, 64)) emphasised[i] = windowed[i] - EMPHASIS * windowed[i - 1]);
+  if (share.index == 0) {
+    const int i = programIndex;
+    emphasised[i] = windowed[i] - EMPHASIS * windowed[i > 0 ? i - 1 : 0];
+  }
+  STAGE(foreach (i = max(BEGIN(n, 64), programCount) ... END(n, 64)) {
+    emphasised[i] = windowed[i] - EMPHASIS * windowed[i - 1];
+  });
   STAGE(FOR_EACH_ITEM(n) squares[i] = emphasised[i] * emphasised[i]);
   SUM(energy, n, squares[i]);
 }

@@ -41,6 +41,13 @@ T* group_memory(std::source_location place = {}) {
   return static_cast<T*>(dc_group_memory(dc_on_device() ? key : host_key(key, place), sizeof(T), alignof(T), Sizing));
 }
 
+template <std::uint32_t Barrier, std::uint32_t Items, bool Waits>
+void named_barrier(std::source_location place) {
+  static_assert(Barrier >= 1 && Barrier <= abi::last_barrier_id, "the id of a named barrier is from 1 to 15");
+  static_assert(Items >= 1 && Items <= 1024, "a named barrier is for 1 to 1,024 items");
+  dc_named_barrier(Barrier, Items, Waits, place.file_name(), place.line());
+}
+
 }  // namespace detail
 
 /// One work-item of a `launch`.
@@ -74,6 +81,19 @@ struct Item {
   /// Waits for every group of the launch, and makes writes to buffers visible to all. A kernel that calls it can have
   /// at most `DeviceLimits::cooperative_groups` groups.
   void grid_barrier() const { dc_grid_barrier(); }
+
+  /// Counts the item at the group's barrier number `Barrier`, and waits until `Items` items have been counted there.
+  /// What they wrote before is then visible to it, and the barrier starts again. It faults if they cannot come.
+  template <std::uint32_t Barrier, std::uint32_t Items>
+  void barrier_sync(std::source_location place = std::source_location::current()) const {
+    detail::named_barrier<Barrier, Items, true>(place);
+  }
+
+  /// Counts the item likewise, and goes on.
+  template <std::uint32_t Barrier, std::uint32_t Items>
+  void barrier_arrive(std::source_location place = std::source_location::current()) const {
+    detail::named_barrier<Barrier, Items, false>(place);
+  }
 
   /// Gives every item the total. Numbers are added in any order, and keep their type.
   template <class T>

@@ -32,7 +32,8 @@ add_library(dotcompute_plugin MODULE
   clang/arguments.cpp clang/device_module.cpp clang/plugin.cpp
   prepare/attempts.cpp prepare/expand_copies.cpp prepare/fold_constants.cpp prepare/harden.cpp prepare/prepare.cpp
   prepare/promote_locals.cpp prepare/support.cpp prepare/unroll_loops.cpp
-  import/arithmetic.cpp import/calls.cpp import/control_flow.cpp import/intrinsics.cpp import/memory.cpp
+  import/arithmetic.cpp import/calls.cpp import/control_flow.cpp import/intrinsics.cpp import/low_level.cpp
+  import/memory.cpp
   import/pieces.cpp import/pointers.cpp import/points_to.cpp import/values.cpp import/wide_integers.cpp
   library/library.cpp embed.cpp host_copies.cpp image.cpp options.cpp pipeline.cpp)
 target_link_libraries(dotcompute_plugin PRIVATE dotcompute_llvm dotcompute_nvrtc dotcompute_passes dotcompute_simd)

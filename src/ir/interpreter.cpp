@@ -12,6 +12,7 @@
 #include <stdexcept>
 
 #include "ir/evaluate.hpp"
+#include "ir/fragments.hpp"
 #include "ir/text.hpp"
 
 namespace dc::ir {
@@ -173,6 +174,7 @@ class Interpreter {
       }
       meet(*step.node, met);
       for (Item* item : met) {
+        if (item->faulted) continue;
         item->step = after(at);
         advance(*item);
       }
@@ -192,13 +194,34 @@ class Interpreter {
     }
   }
 
-  void meet(const Node& node, std::span<Item*> met) const {
+  void meet(const Node& node, std::span<Item*> met) {
     if (info(node.op).effects != Effects::Subgroup) return exchange(node, met);
+    const std::size_t width = is_mma(node.op) ? abi::warp_items : subgroup_size_;
     while (!met.empty()) {
-      const auto next = std::ranges::find_if(
-          met, [&](const Item* item) { return item->linear / subgroup_size_ != met[0]->linear / subgroup_size_; });
-      exchange(node, {met.begin(), next});
+      const auto next =
+          std::ranges::find_if(met, [&](const Item* item) { return item->linear / width != met[0]->linear / width; });
+      is_mma(node.op) ? multiply(node, {met.begin(), next}) : exchange(node, {met.begin(), next});
       met = {next, met.end()};
+    }
+  }
+
+  void multiply(const Node& node, std::span<Item* const> met) {
+    if (met.size() != abi::warp_items) {
+      if (has_phases_) return;  // The warp may have ended. If it has not, the test in front has reported it.
+      in_.clear();
+      for (Item* item : met) fault(node, *item);
+      return;
+    }
+    WarpFragments warp{};
+    for (std::size_t lane = 0; lane < warp.size(); ++lane) {
+      std::array<std::uint32_t, sizeof(Fragments) / 4> words{};
+      std::ranges::transform(node.operands, words.begin(), [&](const Node* x) { return met[lane]->values[x->id]; });
+      warp[lane] = std::bit_cast<Fragments>(words);
+    }
+    multiply_fragments(mma_input(node.op), warp);
+    for (std::size_t lane = 0; lane < warp.size(); ++lane) {
+      for (const Node* sum : node.results)
+        met[lane]->values[sum->id] = std::bit_cast<std::uint32_t>(warp[lane].c[sum->immediate]);
     }
   }
 
@@ -277,11 +300,19 @@ class Interpreter {
       case Op::Assert:
       case Op::Fail:
         if (node.op == Op::Check ? in_[0] < in_[1] : !in_.empty() && in_[0] != 0) return;
-        report(node, item);
-        item.faulted = true;
-        return jump({}, ended);
+        return fault(node, item);
+      case Op::HasPtx: item.values[node.id] = 0; return;
+      case Op::Ptx:
+      case Op::BarrierArrive:
+      case Op::BarrierSync: bug(node, "was not lowered");
       default: return;
     }
+  }
+
+  void fault(const Node& node, Item& item) {
+    report(node, item);
+    item.faulted = true;
+    item.step = ended;
   }
 
   void report(const Node& node, const Item& item) {

@@ -6,7 +6,7 @@
 namespace dc::ir {
 
 /// Runs a box of a kernel's launch on the calling thread, and returns the first fault, or one whose `site` is 0.
-/// `subgroup_size` is a power of two up to 64.
+/// `subgroup_size` is a power of two up to 64. It runs no PTX, and named barriers must have been lowered.
 ///
 /// What no correct compiler would let happen throws `std::logic_error`: an access that is out of range or misaligned
 /// although no check caught it, a `no_wrap` op that wraps, and, in a kernel with phases, a barrier that an item misses.

@@ -68,6 +68,10 @@ inline bool accesses_memory(Op op) { return op >= Op::Load && op <= Op::CompareE
 inline bool is_atomic(Op op) { return op >= Op::AtomicLoad && op <= Op::CompareExchange; }
 inline bool writes_memory(Op op) { return accesses_memory(op) && op >= Op::Store && op != Op::AtomicLoad; }
 inline bool is_division(Op op) { return op >= Op::SDiv && op <= Op::URem; }
+inline bool is_named_barrier(Op op) { return op == Op::BarrierArrive || op == Op::BarrierSync; }
+inline bool is_mma(Op op) { return op == Op::MmaF16 || op == Op::MmaBF16; }
+/// Whether the op gives its values as `results`.
+inline bool has_results(Op op) { return is_construct(op) || op == Op::LoadWide || op == Op::Ptx || is_mma(op); }
 /// A pure op that takes a cycle or two, and so is better run for nothing than branched around.
 bool is_cheap(Op op);
 bool is_commutative(Op op);
@@ -145,6 +149,7 @@ struct Attributes {
   bool no_wrap = false;
   Location location{};
   std::string name{};  ///< The user's name for the value, if it has one. It may hold any character.
+  std::string text{};  ///< Of `ptx`.
 };
 
 /// An instruction and, unless its type is void, the value that it gives.

@@ -192,6 +192,7 @@ class Parser {
       node.atomic.scope = in_.choice<abi::Scope>(scopes);
     }
     if (in_.accept('#')) node.immediate = in_.number();
+    if (node.op == Op::Ptx) node.text = in_.string();
   }
 
   Node* statement(Node* owner, unsigned depth) {
@@ -204,7 +205,7 @@ class Parser {
     const auto op = ops_by_text().find(text);
     if (op == ops_by_text().end()) in_.fail(text.empty() ? "expected an op" : fmt::format("'{}' is not an op", text));
     Node* node = fn_.create({.op = op->second});
-    const bool has_results = is_construct(node->op) || node->op == Op::LoadWide;
+    const bool has_results = ir::has_results(node->op);
     if (!has_results && defined.size() > 1) in_.fail(fmt::format("'{}' gives at most one value", text));
     modifiers(*node, owner);
     operands(*node);

@@ -54,7 +54,8 @@ std::string literal(const Node& node) {
 bool has_immediate(const Node& node) {
   using enum Op;
   return node.immediate != 0 || (node.op >= Argument && node.op <= Extent) || node.op == BoxBegin ||
-         node.op == BoxEnd || (node.op >= Check && node.op <= Print) || node.op == Fail;
+         node.op == BoxEnd || (node.op >= Check && node.op <= Print) || node.op == Fail || is_named_barrier(node.op) ||
+         is_mma(node.op);
 }
 
 class Printer {
@@ -158,6 +159,7 @@ class Printer {
     if (node.op == Op::Atomic) write(" {}", spell(atomic_ops, node.atomic.op));
     if (is_ordered(node.op)) write(" {} {}", spell(orders, node.atomic.order), spell(scopes, node.atomic.scope));
     if (has_immediate(node)) write(" #{}", node.immediate);
+    if (node.op == Op::Ptx) write(" {}", quote(node.text));
     operands(node);
     if (node.location != location_) location(location_ = node.location);
     for (std::size_t i = 0; i < node.regions.size(); ++i) {

@@ -37,6 +37,11 @@ bool same_types(const std::vector<Node*>& a, const std::vector<Node*>& b) {
   return std::ranges::equal(a, b, {}, &Node::type, &Node::type);
 }
 
+bool fit_registers(const std::vector<Node*>& values) {
+  return std::ranges::all_of(
+      values, [](const Node* x) { return x->type == Type::I16 || is_index(x->type) || is_real(x->type); });
+}
+
 bool has_special_types(const Node& node) {
   const auto is = [&](Type result, std::initializer_list<Type> operands) {
     return node.type == result && std::ranges::equal(node.operands, operands, {}, &Node::type);
@@ -56,6 +61,15 @@ bool has_special_types(const Node& node) {
     case Op::Prefetch: return is(Type::Void, {Type::I64});
     case Op::Clock: return is(Type::I64, {});
     case Op::Ballot: return is(Type::I64, {Type::Bool});
+    case Op::HasPtx: return is(Type::Bool, {});
+    case Op::Ptx: return node.type == Type::Void && fit_registers(node.operands) && fit_registers(node.results);
+    case Op::BarrierArrive:
+    case Op::BarrierSync: return is(Type::Void, {Type::I32, Type::I32, Type::Bool});
+    case Op::MmaF16:
+    case Op::MmaBF16:
+      return node.type == Type::Void && all_are(std::span(node.operands).first(6), Type::I32) &&
+             all_are(std::span(node.operands).last(4), Type::F32) && node.results.size() == 4 &&
+             all_are(node.results, Type::F32);
     default: return node.type == Type::Void || accesses_memory(node.op);
   }
 }
@@ -146,6 +160,7 @@ class Verifier {
     require(node.location.line == 0 || node.location.file < fn_.files.size(), "its file is not listed");
     check_context(node);
     if (accesses_memory(node.op)) check_access(node);
+    if (is_named_barrier(node.op)) check_named_barrier(node);
     if (is_construct(node.op)) check_construct(node);
     if (is_terminator(node.op)) check_terminator(node);
   }
@@ -161,7 +176,8 @@ class Verifier {
     if (node.op == Op::Argument) {
       require(fits_arguments(node.immediate, size_bytes(node.type)), "it lies outside the argument block");
     }
-    if (effects == Effects::Fault || node.op == Op::Fail || node.op == Op::Print || node.op == Op::Report) {
+    if (effects == Effects::Fault || node.op == Op::Fail || node.op == Op::Print || node.op == Op::Report ||
+        is_mma(node.op)) {
       require(node.immediate < fn_.sites.size(), "no such site");
       const Site& site = fn_.sites[node.immediate];
       require((site.kind == abi::SiteKind::print) == (node.op == Op::Print), "its site is of the wrong kind");
@@ -191,6 +207,15 @@ class Verifier {
     const bool needs_integer =
         node.op == Op::CompareExchange || (node.op == Op::Atomic && node.atomic.op > abi::AtomicOp::max);
     require(is_integer(type) || (is_real(type) && !needs_integer), "no such atomic for this type");
+  }
+
+  void check_named_barrier(const Node& node) const {
+    require(fn_.kind == Kind::Grid, "it needs a grid");
+    require(std::ranges::all_of(node.operands, [](const Node* x) { return x->is_constant(); }),
+            "its operands must be constants");
+    require(node.operands[0]->immediate - 1 < abi::last_barrier_id && node.operands[1]->immediate != 0,
+            "no such barrier");
+    require(node.immediate < fn_.sites.size() && node.immediate + 1 < fn_.sites.size(), "no such site");
   }
 
   void check_construct(const Node& node) const {

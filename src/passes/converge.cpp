@@ -7,6 +7,7 @@
 
 #include "ir/rewriter.hpp"
 #include "passes/gather_jumps.hpp"
+#include "passes/idioms.hpp"
 #include "passes/lower_faults.hpp"
 #include "passes/spine.hpp"
 
@@ -35,8 +36,8 @@ class Converger : public Rewriter {
 
   Function build() {
     if (spine_.diverges()) {
-      state_ = add_slot("state", Type::I32);
-      steps_.emplace_back([this] { store(state_, running()); });
+      state_ = Slot(result, "state", Type::I32);
+      steps_.emplace_back([this] { state_.store(b, running()); });
     }
     region(source.body, nullptr, true);
     flush();
@@ -49,38 +50,21 @@ class Converger : public Rewriter {
 
   // Private scalars.
 
-  static Type in_memory(Type type) { return type == Type::Bool ? Type::I8 : type; }
-
-  Access add_slot(const std::string& name, Type type) {
-    const unsigned bytes = size_bytes(type);
-    const std::uint32_t root = result.add_root({.name = name, .element_bytes = bytes, .alignment = bytes});
-    return {.root = root, .scale = bytes, .alignment = bytes};
-  }
-
-  Access slot(const Node* value) {
-    const auto [at, fresh] = slots_.try_emplace(value->id);
-    if (fresh) at->second = add_slot(value->name, value->type);
-    return at->second;
-  }
-
-  void store(Access slot, Node* value) { b.store(slot, b.i32(0), b.resize(value, in_memory(value->type), Op::ZExt)); }
-
-  Node* load(Access slot, Type type) {
-    Node* value = b.load(in_memory(type), slot, b.i32(0));
-    return type == Type::Bool ? b.with(Op::Ne, value, 0) : value;
+  const Slot& slot(const Node* value) {
+    return slots_.try_emplace(value->id, result, value->name, value->type).first->second;
   }
 
   // The state.
 
   Node* running() { return b.i32(0); }
   Node* code(Join join) { return b.i32(codes_.try_emplace(join, std::ssize(codes_) + 1).first->second); }
-  Node* is_running() { return b.apply(Op::Eq, {load(state_, Type::I32), running()}); }
+  Node* is_running() { return b.apply(Op::Eq, {state_.load(b), running()}); }
 
   void resume(Join join) {
     waiting_.erase(join);
     steps_.emplace_back([this, join] {
-      Node* state = load(state_, Type::I32);
-      store(state_, b.select(b.apply(Op::Eq, {state, code(join)}), running(), state));
+      Node* state = state_.load(b);
+      state_.store(b, b.select(b.apply(Op::Eq, {state, code(join)}), running(), state));
     });
   }
 
@@ -109,7 +93,7 @@ class Converger : public Rewriter {
     const Spine::Facts& facts = spine_[value];
     if ((facts.cost == 0 && !facts.stored) || std::exchange(fetched_in_[value->id], serial_) == serial_) return;
     for (Node* operand : facts.stored ? Region{} : value->operands) fetch(operand);
-    map(value, facts.stored ? load(slot(value), value->type) : copy(*value));
+    map(value, facts.stored ? slot(value).load(b) : copy(*value));
   }
 
   static std::vector<Node*> values_of(Node* node) { return node->results.empty() ? Region{node} : node->results; }
@@ -124,7 +108,7 @@ class Converger : public Rewriter {
       walk({node}, [&](const Node* user) { std::ranges::for_each(user->operands, [&](Node* x) { fetch(x); }); });
       copy(Region{node});
       for (const Node* value : values_of(node)) {
-        if (spine_[value].stored) store(slot(value), mapped(value));
+        if (spine_[value].stored) slot(value).store(b, mapped(value));
       }
     }
     for (Node* input : inputs) fetch(input);
@@ -162,14 +146,14 @@ class Converger : public Rewriter {
   }
 
   void send(const std::vector<Node*>& values, const std::vector<Node*>& to) {
-    for (std::size_t i = 0; i < to.size(); ++i) store(slot(to[i]), mapped(values[i]));
+    for (std::size_t i = 0; i < to.size(); ++i) slot(to[i]).store(b, mapped(values[i]));
   }
 
   Node* rewrite(const Node& node) override {
     if (!spine_.leaves_segment(&node)) return copy(node);
     if (spine_.is_reachable(&node)) {
       send(node.operands, receivers(&node));
-      store(state_, code(Join(&node)));
+      state_.store(b, code(Join(&node)));
     }
     b.exit(segment_);
     return nullptr;
@@ -274,22 +258,23 @@ class Converger : public Rewriter {
 
   void meeting(const Node* node) {
     if (node->op == Op::GridBarrier) return meet_other_groups(node);
-    std::vector<Access> offered;
+    std::vector<Slot> offered;
     offered.reserve(node->operands.size());
-    for (const Node* operand : node->operands) offered.push_back(add_slot(operand->name, operand->type));
+    for (const Node* operand : node->operands) offered.emplace_back(result, operand->name, operand->type);
     const Step offer = [=, this] {
-      for (std::size_t i = 0; i < offered.size(); ++i) store(offered[i], mapped(node->operands[i]));
+      for (std::size_t i = 0; i < offered.size(); ++i) offered[i].store(b, mapped(node->operands[i]));
     };
     end_segment(node->operands, offered.empty() ? Step{} : offer);
     flush();
     b.location = node->location;
     std::vector<Node*> operands;
     for (std::size_t i = 0; i < offered.size(); ++i) {
-      Node* value = load(offered[i], node->operands[i]->type);
+      Node* value = offered[i].load(b);
       operands.push_back(waiting_.empty() ? value : b.select(is_running(), value, result.constant(value->type, 0)));
     }
     Node* met = b.emit(node->attributes(), std::move(operands));
-    if (node->type != Type::Void) store(slot(node), met);
+    if (node->type != Type::Void) slot(node).store(b, met);
+    for (const Node* value : node->results) slot(value).store(b, result.add_result(met, value->type));
   }
 
   /// The group passes meetings that none of its items has reached. Other groups must not see that.
@@ -325,7 +310,7 @@ class Converger : public Rewriter {
     const bool has_else = node->regions[1].size() > 1 || !last->operands.empty() || last->op == Op::Fail;
     const Join skipped = has_else ? Join(node, Join::otherwise) : Join(last);
     end_segment(node->operands,
-                [=, this] { store(state_, b.select(mapped(node->operands[0]), running(), code(skipped))); });
+                [=, this] { state_.store(b, b.select(mapped(node->operands[0]), running(), code(skipped))); });
     waiting_.insert(skipped);
     region(node->regions[0], node, !has_else);
     if (!has_else) return;
@@ -365,8 +350,8 @@ class Converger : public Rewriter {
   Spine spine_;
   Convergence convergence_;
   bool votes_by_subgroup_;
-  std::map<std::uint32_t, Access> slots_;
-  Access state_;
+  std::map<std::uint32_t, Slot> slots_;
+  Slot state_;
   std::map<Join, std::int64_t> codes_;
 
   std::set<Join> waiting_;         ///< Where items may be waiting when the group is here.

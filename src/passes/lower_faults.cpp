@@ -1,6 +1,7 @@
 #include "passes/lower_faults.hpp"
 
 #include "ir/rewriter.hpp"
+#include "passes/idioms.hpp"
 
 namespace dc::passes {
 namespace {
@@ -30,11 +31,8 @@ class FaultLowering : public Rewriter {
   }
 
   Node* global_id(std::uint64_t axis) {
-    const auto query = [&](Op op) { return b.emit(op, Type::I64, {}, axis); };
-    if (source.kind == Kind::ForEach) return axes_[axis] ? query(Op::GlobalId) : b.i64(0);
-    Node* group = query(Op::GroupId);
-    Node* first = b.mul(group, query(Op::GroupSize));
-    return b.add(first, query(Op::LocalId));
+    if (source.kind != Kind::ForEach) return passes::global_id(b, axis);
+    return axes_[axis] ? b.emit(Op::GlobalId, Type::I64, {}, axis) : b.i64(0);
   }
 
   std::array<bool, 3> axes_ = used_axes(source);

@@ -1,6 +1,8 @@
 #include "passes/lower_group_sums.hpp"
 
 #include "ir/rewriter.hpp"
+#include "passes/lower_mma.hpp"
+#include "passes/named_barriers.hpp"
 
 namespace dc::passes {
 namespace {
@@ -38,6 +40,6 @@ class GroupSumLowering : public Rewriter {
 
 }  // namespace
 
-Function lower_group_sums(const Function& fn) { return GroupSumLowering(fn).run(); }
+Function lower_group_sums(const Function& fn) { return GroupSumLowering(lower_mma(lower_named_barriers(fn))).run(); }
 
 }  // namespace dc::passes

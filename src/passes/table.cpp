@@ -4,10 +4,13 @@
 
 #include "ir/rewriter.hpp"
 #include "passes/combine_accesses.hpp"
+#include "passes/combine_atomics.hpp"
 #include "passes/converge.hpp"
 #include "passes/defer_checks.hpp"
 #include "passes/hoist_checks.hpp"
 #include "passes/lower_faults.hpp"
+#include "passes/lower_mma.hpp"
+#include "passes/named_barriers.hpp"
 #include "passes/narrow_integers.hpp"
 #include "passes/simplify.hpp"
 
@@ -25,6 +28,9 @@ constexpr std::array table{
     NamedPass{"combine-accesses", combine_accesses},
     NamedPass{"defer-checks", defer_checks},
     NamedPass{"lower-faults", lower_faults},
+    NamedPass{"combine-atomics", combine_atomics, true},
+    NamedPass{"lower-named-barriers", lower_named_barriers, true},
+    NamedPass{"lower-mma", [](const Function& fn) { return lower_mma(fn); }, true},
     NamedPass{"converge-loops", [](const Function& fn) { return converge(fn, Convergence::Loops); }, true},
     NamedPass{"converge-threads", [](const Function& fn) { return converge(fn, Convergence::Threads); }, true},
 };

@@ -1,7 +1,7 @@
 set(compiler ${PROJECT_BINARY_DIR}/bin/dotcompute-c++)
 
 # These files do not compile, so the linter must not take them for sources.
-foreach(name refused_arguments refused_bodies)
+foreach(name refused_arguments refused_bodies refused_low_level)
   if(name STREQUAL refused_bodies AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     continue()
   endif()

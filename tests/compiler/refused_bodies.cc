@@ -46,6 +46,10 @@ void launches(const dc::Device& d, const dc::Buffer<int>& x, const dc::Buffer<No
     std::vector<int> values(x[i]);  // expected-error {{allocates memory}}
     x[i] = values[0];
   });
+  d.launch(dc::Grid{.groups = {1}, .group_size = {64}}, [](dc::Item item) {
+    item.barrier_arrive<1, 32>();
+    item.barrier_sync<1, 64>();  // expected-error {{uses named barrier 1 for 32 items and for 64}}
+  });
   d.for_each(1, [=](int i) { std::printf("%d\n", i); });  // expected-error {{use dc::print}}
   d.for_each(1, [=](int i) { std::cout << i; });          // expected-error {{use dc::print}}
   d.for_each(1, [=](int i) { x[i] = std::rand(); });      // expected-error {{calls 'rand'}}

@@ -11,6 +11,7 @@ set_source_files_properties(${programs} PROPERTIES COMPILE_OPTIONS -w)
 add_executable(conformance_test
   atomics_test.cpp conformance.cpp control_flow_test.cpp cuda_source_test.cpp faults_test.cpp groups_test.cpp
   language_test.cpp memory_test.cpp numbers_test.cpp random_ir_test.cpp random_programs_test.cpp streaming_test.cpp
+  matrix_test.cpp named_barriers_test.cpp ptx_test.cpp reductions_test.cpp
   names_test.cpp whole_device_test.cpp ${programs})
 target_include_directories(conformance_test PRIVATE .)
 # Host code here only sets tests up, and is slow to optimise. Kernels are optimised all the same.

@@ -40,6 +40,30 @@ TEST(Source, ArgumentsPastTheParameterLimitGoThroughMemory) {
   EXPECT_TRUE(generate(fn, cuda_target(90)).interface.passes_arguments());
 }
 
+TEST(Source, OnlyAGuardedKernelHasRestrictedPointers) {
+  const auto copy = [](const std::string& options) {
+    return ir::parse("for_each \"k\" arguments 48 " + options + R"( {
+      root @in global bytes 4 align 4 at 0
+      root @out global bytes 4 align 4 at 32
+      %i: i32 = global_id #0
+      %v: f32 = load @in[%i * 4] align 4
+      store @out[%i * 4] align 4, %v
+      return
+    })");
+  };
+  for (const auto& [target, word] : {std::pair{cuda_target(90), "__restrict__"}, std::pair{least, "restrict"}}) {
+    const Program guarded = generate(copy("guarded"), target);
+    ASSERT_EQ(guarded.entries.size(), 2);
+    for (const Entry& entry : guarded.entries) {
+      const std::size_t start = guarded.source.find(entry.name + '(');
+      const std::string parameters = guarded.source.substr(start, guarded.source.find('{', start) - start);
+      EXPECT_THAT(parameters, HasSubstr(std::string(word) + " in_r0"));
+      EXPECT_THAT(parameters, HasSubstr(std::string(word) + " out_r1"));
+    }
+    EXPECT_THAT(generate(copy(""), target).source, testing::Not(HasSubstr("restrict")));
+  }
+}
+
 TEST(Source, DispatchesCoverAPlanOnce) {
   std::vector<std::pair<Triple, Triple>> parts;
   for_each_dispatch({0, {5, 70'000, 1}, {1, 1, 1}, 0}, {4, 65'535, 65'535},

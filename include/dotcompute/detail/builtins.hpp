@@ -24,6 +24,13 @@ struct Peeked {
   std::uint64_t low, high;
 };
 
+/// The items that share a matrix product: a run of linear local ids.
+inline constexpr std::uint32_t warp_items = 32;
+/// The ids of named barriers are from 1 to this.
+inline constexpr std::uint32_t last_barrier_id = 15;
+
+using FourFloats [[gnu::vector_size(16)]] = float;
+
 }  // namespace dc::abi
 
 extern "C" {
@@ -51,6 +58,19 @@ void dc_subgroup_barrier();
 std::uint64_t dc_subgroup_ballot(bool predicate);
 /// Takes `lane` modulo the subgroup's size. The value from a lane that takes no part is unspecified.
 std::uint32_t dc_subgroup_shuffle(std::uint32_t value, std::uint32_t lane);
+
+// The first three parameters of the one and the first of the other are constants. Only host code uses the place.
+void dc_named_barrier(std::uint32_t id, std::uint32_t items, bool waits, const char* file, std::uint32_t line);
+dc::abi::FourFloats dc_mma(bool is_bf16, std::uint32_t a0, std::uint32_t a1, std::uint32_t a2, std::uint32_t a3,
+                           std::uint32_t b0, std::uint32_t b1, float c0, float c1, float c2, float c3, const char* file,
+                           std::uint32_t line);
+
+/// `architecture` is a constant, as in 80 for sm_80. The next two calls may be made only where this is true.
+bool dc_has_ptx(std::uint32_t architecture) noexcept;
+/// The strings are constants, and the last two have a constraint letter for each register. The bits of each input
+/// follow as a `std::uint64_t`. It returns a token that only `dc_ptx_output` may use.
+std::uint64_t dc_ptx(const char* text, const char* outputs, const char* inputs, ...);
+std::uint64_t dc_ptx_output(std::uint64_t token, std::uint32_t index);
 
 // The rest of the calls come in one form for each of the four types that devices compute in.
 // NOLINTBEGIN(bugprone-macro-parentheses): `T` is a type.

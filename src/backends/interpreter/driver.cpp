@@ -11,6 +11,7 @@
 #include "ir/interpreter.hpp"
 #include "ir/text.hpp"
 #include "ir/verify.hpp"
+#include "passes/named_barriers.hpp"
 #include "runtime/host_backend.hpp"
 #include "runtime/source_kernel.hpp"
 
@@ -120,9 +121,13 @@ class Backend final : public runtime::DiscreteBackend {
     kernel->bodies.push_back(
         ir::parse(!mode_.empty() && version == runtime::Version::fast ? image.fast_ir : image.checked_ir));
     if (mode_ == "gpu") {
-      source::Lowered lowered = source::lower(kernel->bodies[0], source::cuda_target(75));
+      source::Target target = source::cuda_target(75);
+      target.ptx = false;
+      source::Lowered lowered = source::lower(kernel->bodies[0], target);
       kernel->program = std::move(lowered.program);
       kernel->bodies = std::move(lowered.bodies);
+    } else {
+      kernel->bodies[0] = passes::lower_named_barriers(kernel->bodies[0]);
     }
     for (const ir::Function& body : kernel->bodies) ir::verify(body);
     return kernel;

@@ -16,6 +16,7 @@
 #include "dotcompute/detail/small_floats.hpp"
 #include "dotcompute/item.hpp"
 #include "dotcompute/kernel.hpp"
+#include "passes/named_barriers.hpp"
 
 namespace {
 
@@ -23,6 +24,8 @@ using dc::abi::AtomicOp;
 using dc::abi::Order;
 using dc::abi::Scope;
 using dc::sim::Simulation;
+
+constexpr const char* no_ptx = "host code cannot run PTX; call dc::ptx, which has a portable function";
 
 Simulation& simulation() {
   if (Simulation::current() == nullptr) {
@@ -130,6 +133,22 @@ void dc_grid_barrier() { simulation().grid_barrier(); }
 void dc_subgroup_barrier() {}
 std::uint64_t dc_subgroup_ballot(bool predicate) { return predicate ? 1 : 0; }
 std::uint32_t dc_subgroup_shuffle(std::uint32_t value, std::uint32_t /*lane*/) { return value; }
+
+void dc_named_barrier(std::uint32_t id, std::uint32_t items, bool waits, const char* file, std::uint32_t line) {
+  simulation().named_barrier(id, items, waits, {[=] { return dc::passes::deadlock_reason(id, items); }, file, line});
+}
+
+dc::abi::FourFloats dc_mma(bool is_bf16, std::uint32_t a0, std::uint32_t a1, std::uint32_t a2, std::uint32_t a3,
+                           std::uint32_t b0, std::uint32_t b1, float c0, float c1, float c2, float c3, const char* file,
+                           std::uint32_t line) {
+  return std::bit_cast<dc::abi::FourFloats>(simulation().multiply(
+      is_bf16 ? dc::ir::Type::BF16 : dc::ir::Type::F16, {{a0, a1, a2, a3}, {b0, b1}, {c0, c1, c2, c3}},
+      {[] { return dc::ir::partial_warp_reason; }, file, line}));
+}
+
+bool dc_has_ptx(std::uint32_t /*architecture*/) noexcept { return false; }
+std::uint64_t dc_ptx(const char* /*text*/, const char* /*outputs*/, const char* /*inputs*/, ...) { dc_fail(no_ptx); }
+std::uint64_t dc_ptx_output(std::uint64_t /*token*/, std::uint32_t /*index*/) { dc_fail(no_ptx); }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `T` is a type.
 #define DC_TYPED_BUILTINS(T, suffix)                                                                                   \

@@ -1,5 +1,6 @@
 #include "backends/sim/simulation.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <exception>
 #include <new>
@@ -57,6 +58,8 @@ std::optional<runtime::Fault> Simulation::run(std::uint64_t first, std::uint64_t
 
 void Simulation::run_group() {
   next_item_ = 0;
+  arrivals_ = {};
+  warps_.clear();
   for (std::size_t used = 0; next_item_ < group_items_ && !fault_; ++used) {
     if (used == runners_.size()) {
       const std::size_t extra_bytes = stack_bytes_per_private_byte * (image_.private_bytes + image_.argument_bytes);
@@ -64,12 +67,28 @@ void Simulation::run_group() {
     }
     resume(runners_[used]);
   }
-  while (!waiting_.empty() && !fault_) {
+  for (run_blocked(); !waiting_.empty() && !fault_; run_blocked()) {
     if (std::exchange(waits_for_other_groups_, false)) dc_meet_groups();
-    exchanged_ = std::exchange(offered_, {});
+    std::ranges::sort(waiting_, {}, &Runner::item);
+    exchanged_.clear();
+    for (Runner* runner : waiting_) {
+      runner->rank = exchanged_.size();
+      exchanged_.push_back(runner->offered);
+    }
     for (Runner* runner : std::exchange(waiting_, {})) {
       if (!fault_) resume(*runner);
     }
+  }
+}
+
+/// If none of them can go on, the first is resumed all the same, and faults.
+void Simulation::run_blocked() {
+  while (!blocked_.empty() && !fault_) {
+    auto next = std::ranges::find_if(blocked_, [](const Blocked& each) { return *each.count >= each.target; });
+    if (next == blocked_.end()) next = blocked_.begin();
+    Runner& runner = *next->runner;
+    blocked_.erase(next);
+    resume(runner);
   }
 }
 
@@ -120,10 +139,33 @@ void Simulation::grid_barrier() {
   barrier();
 }
 
+void Simulation::wait_for_run(const std::uint64_t& arrivals, std::uint64_t items, const Stuck& stuck) {
+  const std::uint64_t target = runtime::round_up(arrivals, items);
+  blocked_.push_back({running_, &arrivals, target});
+  running_->fiber.suspend();
+  if (arrivals < target) fault(stuck.reason(), stuck.file, stuck.line);
+}
+
+void Simulation::named_barrier(std::uint32_t id, std::uint32_t items, bool waits, const Stuck& stuck) {
+  ++arrivals_.at(id);
+  if (waits) wait_for_run(arrivals_.at(id), items, stuck);
+}
+
+std::array<float, 4> Simulation::multiply(ir::Type input, const ir::Fragments& own, const Stuck& stuck) {
+  const std::uint64_t lane = running_->item % abi::warp_items;
+  Warp& warp = warps_[running_->item / abi::warp_items];
+  if (warp.arrivals % abi::warp_items == 0) warp.line = stuck.line;
+  if (warp.line != stuck.line) fault(stuck.reason(), stuck.file, warp.line);
+  warp.offered[lane] = own;
+  if (++warp.arrivals % abi::warp_items == 0) ir::multiply_fragments(input, warp.product = warp.offered);
+  wait_for_run(warp.arrivals, abi::warp_items, stuck);
+  return warp.product[lane].c;
+}
+
 const std::vector<std::uint64_t>& Simulation::exchange(std::uint64_t value, std::size_t& rank) {
-  rank = offered_.size();
-  offered_.push_back(value);
+  running_->offered = value;
   barrier();
+  rank = running_->rank;
   return exchanged_;
 }
 

@@ -101,6 +101,8 @@ Shape Shapes::of_effect(const Node* node) const {
     case Op::LoadWide: return is_uniform(node->operands[0]) && is_uniform_root(node->access.root) ? Shape{} : varying;
     case Op::Shuffle: return is_uniform(node->operands[0]) || is_uniform(node->operands[1]) ? Shape{} : varying;
     case Op::Clock:
+    case Op::HasPtx:
+    case Op::Ptx:
     case Op::SubgroupSum:
     case Op::Ballot: return {};
     default: return varying;

@@ -54,6 +54,11 @@ void Emitter::emit(const Node& node) {
                           v_.getInt32(3), v_.getInt32(1)});
       return;
     case Op::Clock: value = call_runtime("dc_clock_ns", v_.getInt64Ty()); return;
+    case Op::HasPtx: value = v_.getFalse(); return;
+    case Op::Ptx:  // No item gets here.
+      for (const Node* output : node.results)
+        values_[output->id] = llvm::Constant::getNullValue(v_.scalar_type(output->type));
+      return;
     case Op::GridBarrier: call_runtime("dc_meet_groups", v_.getVoidTy()); return;
     case Op::Barrier:  // The phase before it has ended.
     case Op::SubgroupBarrier: return;

@@ -87,6 +87,33 @@ constexpr std::string_view add_together = R"(DC_FUNCTION u32 dc_add_together(u32
 }
 )";
 
+// A warp that the group has only a part of must not run mma.sync. It gets here even if its items have ended.
+#define DC_MMA_HELPER(name, instructions)                                                       \
+  "DC_FUNCTION f32x4 " name                                                                     \
+  "(u32 a0, u32 a1, u32 a2, u32 a3, u32 b0, u32 b1, f32 c0, f32 c1, f32 c2, f32 c3) {\n"        \
+  "  const u32 thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;\n" \
+  "  if ((thread | 31) < blockDim.x * blockDim.y * blockDim.z) {\n"                             \
+  "    asm volatile(\"" instructions                                                            \
+  "\"\n"                                                                                        \
+  "        : \"+f\"(c0), \"+f\"(c1), \"+f\"(c2), \"+f\"(c3)\n"                                  \
+  "        : \"r\"(a0), \"r\"(a1), \"r\"(a2), \"r\"(a3), \"r\"(b0), \"r\"(b1));\n"              \
+  "  }\n"                                                                                       \
+  "  return f32x4{c0, c1, c2, c3};\n"                                                           \
+  "}\n"
+#define DC_MMA(shape, type, a, b) \
+  "mma.sync.aligned." shape ".row.col.f32." type "." type ".f32 {%0, %1, %2, %3}, {" a "}, {" b "}, {%0, %1, %2, %3};"
+
+constexpr std::string_view mma_f16 = DC_MMA_HELPER("dc_mma_f16", DC_MMA("m16n8k16", "f16", "%4, %5, %6, %7", "%8, %9"));
+constexpr std::string_view mma_bf16 =
+    DC_MMA_HELPER("dc_mma_bf16", DC_MMA("m16n8k16", "bf16", "%4, %5, %6, %7", "%8, %9"));
+// The registers of m16n8k16 are those of m16n8k8 for the first half of k, and then those for the second.
+constexpr std::string_view mma_f16_in_halves =
+    DC_MMA_HELPER("dc_mma_f16", DC_MMA("m16n8k8", "f16", "%4, %5", "%8") " " DC_MMA("m16n8k8", "f16", "%6, %7", "%9"));
+#undef DC_MMA
+#undef DC_MMA_HELPER
+
+constexpr std::string_view mma_call = "dc_$n($0, $1, $2, $3, $4, $5, $6, $7, $8, $9)";
+
 constexpr Types words = types(I32, I64);
 
 constexpr Rule fast(ir::Op op, std::string_view text) { return {op, text, types(F32), any_type, Rule::fast_math}; }
@@ -152,6 +179,14 @@ constexpr auto rules = std::to_array<Rule>({
 
     {Barrier, "__syncthreads()"},
     {.op = GridBarrier, .text = "dc_meet(meeting, $i)", .helper = meet},
+    // Unlike bar.sync, these do not need a warp's threads to be in step.
+    {.op = BarrierSync, .text = R"(asm volatile("barrier.sync %0, %1;" : : "n"($0), "n"($1) : "memory"))", .level = 70},
+    {.op = BarrierArrive,
+     .text = R"(asm volatile("barrier.arrive %0, %1;" : : "n"($0), "n"($1) : "memory"))",
+     .level = 70},
+    {.op = MmaF16, .text = mma_call, .level = 80, .helper = mma_f16},
+    {.op = MmaF16, .text = mma_call, .level = 75, .helper = mma_f16_in_halves},
+    {.op = MmaBF16, .text = mma_call, .level = 80, .helper = mma_bf16},
     {SubgroupBarrier, "__syncwarp()"},
     {Shuffle, "__shfl_sync(~0u, $0, $s1)"},
     {Ballot, "($T)__ballot_sync(~0u, $0)"},

@@ -74,12 +74,14 @@ struct Target {
   bool f64 = true;
   /// Its compiler cannot be trusted with a barrier inside a construct. Needs a dialect with `goto`.
   bool needs_one_barrier = false;
+  /// It takes inline PTX, and has named barriers.
+  bool ptx = false;
   std::size_t parameter_bytes = 1024;
   std::size_t table_bytes = SIZE_MAX;
 };
 
 constexpr Target cuda_target(unsigned architecture) {
-  return {.dialect = &cuda, .level = architecture, .subgroup_size = 32, .parameter_bytes = 4096};
+  return {.dialect = &cuda, .level = architecture, .subgroup_size = 32, .ptx = true, .parameter_bytes = 4096};
 }
 
 /// A kernel needs what its target lacks. The message continues "kernel 'name' ".

@@ -2,6 +2,7 @@
 
 #include "codegen/source/lowering.hpp"
 #include "ir/rewriter.hpp"
+#include "passes/idioms.hpp"
 
 namespace dc::source {
 namespace {
@@ -42,18 +43,8 @@ class AtomicLowering : public Rewriter {
   Node* updated(const Node& node, Node* old) {
     Node* value = mapped(node.operands.back());
     if (node.op == Op::CompareExchange) return b.select(b.apply(Op::Eq, {old, mapped(node.operands[1])}), value, old);
-    const AtomicOp op = node.atomic.op;
-    if (node.op == Op::AtomicStore || op == AtomicOp::exchange) return value;
-    constexpr std::array on_integers{Op::Add, Op::SMin, Op::SMax, Op::UMin, Op::UMax, Op::And, Op::Or, Op::Xor};
-    if (is_integer(node.type)) return b.apply(on_integers[static_cast<std::size_t>(op) - 1], {old, value});
-    if (op == AtomicOp::add) return b.apply(Op::FAdd, {old, value});
-    // Of two equal values only zeros differ, by their signs.
-    Node* either_zero = b.apply(op == AtomicOp::min ? Op::Or : Op::And, {bits_of(old), bits_of(value)});
-    return b.select(b.apply(Op::FEq, {old, value}), b.bitcast(either_zero, node.type),
-                    b.apply(op == AtomicOp::min ? Op::FMin : Op::FMax, {old, value}));
+    return node.op == Op::AtomicStore ? value : passes::atomic_result(b, node.atomic.op, old, value);
   }
-
-  Node* bits_of(Node* value) { return b.bitcast(value, integer_type(bit_width(value->type))); }
 
   Node* emit(const Node& like, Op op, Type type, Access access, std::vector<Node*> operands) {
     const bool scoped =
@@ -74,7 +65,7 @@ class AtomicLowering : public Rewriter {
     const std::vector<Node*> operands = mapped(node.operands);
     const auto native = [&] { return emit(node, node.op, node.type, node.access, operands); };
     if (node.op == Op::Atomic && node.atomic.op == AtomicOp::exchange && is_float(node.type)) {
-      Node* bits = bits_of(operands[1]);
+      Node* bits = passes::bits_of(b, operands[1]);
       return b.bitcast(emit(node, node.op, bits->type, node.access, {operands[0], bits}), node.type);
     }
     if (find_rule(target_, node) == nullptr) return retry(node);
@@ -119,7 +110,7 @@ class AtomicLowering : public Rewriter {
     b.fill(loop, 0, [&] {
       Node* seen = loop->params[0];
       Node* old = b.bitcast(b.resize(b.apply(Op::LShr, {seen, word.shift}), field), node.type);
-      Node* wanted = bits_of(updated(node, old));
+      Node* wanted = passes::bits_of(b, updated(node, old));
       if (field != word.type) {
         Node* change = b.resize(b.apply(Op::Xor, {wanted, old}), word.type, Op::ZExt);
         wanted = b.apply(Op::Xor, {seen, b.apply(Op::Shl, {change, word.shift})});

@@ -1,23 +1,16 @@
 #include "codegen/source/lowering.hpp"
 #include "ir/rewriter.hpp"
+#include "passes/idioms.hpp"
 
 namespace dc::source {
 namespace {
 
 using namespace ir;
+using passes::group_items;
+using passes::linear_id;
+using passes::shuffle;
 
 constexpr std::int64_t max_group_items = 1024;
-
-Node* query(Builder& b, Op op, std::uint64_t axis) { return b.emit(op, Type::I32, {}, axis); }
-
-Node* linear_id(Builder& b) {
-  Node* row = b.add(b.mul(query(b, Op::LocalId, 2), query(b, Op::GroupSize, 1)), query(b, Op::LocalId, 1));
-  return b.add(b.mul(row, query(b, Op::GroupSize, 0)), query(b, Op::LocalId, 0));
-}
-
-Node* group_items(Builder& b) {
-  return b.mul(b.mul(query(b, Op::GroupSize, 0), query(b, Op::GroupSize, 1)), query(b, Op::GroupSize, 2));
-}
 
 class LaneLowering : public Rewriter {
  public:
@@ -84,34 +77,24 @@ class CollectiveLowering : public Rewriter {
     return loop->results[0];
   }
 
-  Node* shuffle(Node* x, Node* from) {
-    Node* bits = b.bitcast(x, integer_type(bit_width(x->type)));
-    const auto half = [&](Node* word) {
-      return b.resize(b.emit(Op::Shuffle, Type::I32, {b.resize(word, Type::I32), from}), bits->type, Op::ZExt);
-    };
-    Node* moved = half(bits);
-    if (bits->type == Type::I64) moved = b.either(moved, b.with(Op::Shl, half(b.with(Op::LShr, bits, 32)), 32));
-    return b.bitcast(moved, x->type);
-  }
-
   Node* subgroup_sum(Node* x) {
     if (has_op(target_, Op::SubgroupSum, x->type)) return b.apply(Op::SubgroupSum, {x});
     Node* choice = b.construct(Op::If, {b.with(Op::Eq, run_length(), width_)}, {x->type});
     b.fill(choice, 0, [&] {
       Node* total = x;
       for (std::int64_t step = width_ / 2; step > 0; step /= 2)
-        total = sum(total, shuffle(total, b.with(Op::Xor, lane(), step)));
+        total = sum(total, shuffle(b, total, b.with(Op::Xor, lane(), step)));
       b.exit(choice, {total});
     });
     b.fill(choice, 1,
-           [&] { b.exit(choice, {series(run_length(), x->type, [&](Node* i, Node*) { return shuffle(x, i); })}); });
+           [&] { b.exit(choice, {series(run_length(), x->type, [&](Node* i, Node*) { return shuffle(b, x, i); })}); });
     return choice->results[0];
   }
 
   /// The sum over the lower lanes.
   Node* subgroup_prefix(Node* x) {
     const auto from_below = [&](Node* value, std::int64_t step) {
-      return b.select(b.with(Op::ULt, lane(), step), zero(x->type), shuffle(value, b.with(Op::Sub, lane(), step)));
+      return b.select(b.with(Op::ULt, lane(), step), zero(x->type), shuffle(b, value, b.with(Op::Sub, lane(), step)));
     };
     Node* total = from_below(x, 1);
     for (std::int64_t step = 1; step < width_; step *= 2) total = sum(total, from_below(total, step));

@@ -8,6 +8,10 @@ namespace dc::source {
 /// No access is wider or better aligned than this.
 inline constexpr std::uint64_t widest_access_bytes = 16;
 
+/// Chooses between inline PTX and the code beside it, and writes the named barriers and matrix products that the
+/// target cannot run.
+ir::Function lower_low_level(const ir::Function& fn, const Target& target);
+
 /// Replaces `lane` and `subgroup_size`, and where a subgroup is one item, the subgroup ops.
 ir::Function lower_lanes(const ir::Function& fn, const Target& target);
 

@@ -43,8 +43,8 @@ class EntryPrinter {
         used_(used_roots(fn)),
         written_(fn.roots.size()) {
     walk(fn.body, [&](const Node* node) {
-      const Effects effects = info(node->op).effects;
-      synchronizes_ |= effects == Effects::Group || effects == Effects::Subgroup || node->op == Op::Fence ||
+      synchronizes_ |= info(node->op).effects == Effects::Group || node->op == Op::SubgroupBarrier ||
+                       node->op == Op::Fence || is_named_barrier(node->op) ||
                        (node->op == Op::Phase && !node->results.empty());
       if (writes_memory(node->op) || is_atomic(node->op)) written_[node->access.root] = true;
     });

@@ -9,6 +9,7 @@
 #include "codegen/source/printer.hpp"
 #include "ir/verify.hpp"
 #include "passes/combine_accesses.hpp"
+#include "passes/combine_atomics.hpp"
 #include "passes/converge.hpp"
 #include "passes/defer_checks.hpp"
 #include "passes/gather_jumps.hpp"
@@ -45,6 +46,7 @@ void check_support(const Function& fn, const Target& target) {
 
 /// Takes a grid kernel in which every item reaches every meeting.
 Function finish(Function fn, const Target& target) {
+  fn = lower_lanes(passes::combine_atomics(fn), target);
   fn = lower_collectives(fn, target);
   fn = simplify(fn);
   fn = lower_accesses(fn);
@@ -108,7 +110,8 @@ bool Interface::has(Pointer::Kind kind) const {
   return std::ranges::find(pointers, kind, &Pointer::kind) != pointers.end();
 }
 
-Lowered lower(const Function& kernel, const Target& target) {
+Lowered lower(const Function& portable, const Target& target) {
+  const Function kernel = lower_low_level(portable, target);
   check_support(kernel, target);
   const Function fn =
       passes::lower_faults(combine_accesses(lower_lanes(passes::defer_checks(passes::version_loops(kernel)), target)));

@@ -83,7 +83,7 @@ struct Lowered {
 };
 
 /// The first half of `generate`.
-Lowered lower(const ir::Function& kernel, const Target& target);
+Lowered lower(const ir::Function& portable, const Target& target);
 
 /// Checks, lowers and prints a kernel. Equal input gives equal source. Throws `Unsupported`.
 Program generate(const ir::Function& kernel, const Target& target);

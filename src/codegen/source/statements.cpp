@@ -11,14 +11,20 @@ namespace {
 
 using namespace ir;
 
-/// A path is the user's text, so all but its plainest characters are escaped.
-std::string quote(std::string_view path) {
+/// Paths and PTX are the user's text, so all but the plainest characters are escaped.
+std::string quote(std::string_view raw) {
   std::string text;
-  for (const char c : path) {
+  for (const char c : raw) {
     const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
     text += plain ? std::string{c} : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
   }
   return '"' + text + '"';
+}
+
+char ptx_constraint(Type type) {
+  if (is_float(type)) return type == Type::F32 ? 'f' : 'd';
+  if (type == Type::I16) return 'h';
+  return type == Type::I32 ? 'r' : 'l';
 }
 
 unsigned count_barriers(Node* node) {
@@ -109,13 +115,37 @@ class StatementPrinter {
     }
   }
 
+  /// Declares a vector whose elements are the results of `node`.
+  std::string vector(const Node& node, const std::string& type, const std::string& text) {
+    const std::string name = values_.name(node);
+    for (const Node* part : node.results) values_.alias(*part, name + '.' + "xyzw"[part->immediate]);
+    return fmt::format("{} = {};", variable(type, name, "const "), text);
+  }
+
+  /// An output starts as 0, for text that writes it only under a predicate.
+  std::string ptx(const Node& node) {
+    std::string declarations;
+    std::vector<std::string> outputs;
+    std::vector<std::string> inputs;
+    for (const Node* value : node.results) {
+      declarations += variable(Expressions::type(value->type), values_.name(*value)) + " = 0; ";
+      outputs.push_back(fmt::format("\"+{}\"({})", ptx_constraint(value->type), values_.use(*value)));
+    }
+    inputs.reserve(node.operands.size());
+    for (const Node* value : node.operands) {
+      inputs.push_back(fmt::format("\"{}\"(({})({}))", ptx_constraint(value->type), Expressions::type(value->type),
+                                   values_.use(*value)));
+    }
+    return fmt::format("{}asm volatile({} : {} : {}{});", declarations, quote(node.text), fmt::join(outputs, ", "),
+                       fmt::join(inputs, ", "), outputs.empty() ? " : \"memory\"" : "");
+  }
+
   std::string effect(const Node& node) {
     switch (node.op) {
-      case Op::LoadWide: {
-        const std::string vector = values_.name(node);
-        for (const Node* part : node.results) values_.alias(*part, vector + '.' + "xyzw"[part->immediate]);
-        return fmt::format("{} = {};", variable(Expressions::vector_type(node), vector, "const "), values_.place(node));
-      }
+      case Op::LoadWide: return vector(node, Expressions::vector_type(node), values_.place(node));
+      case Op::MmaF16:
+      case Op::MmaBF16: return vector(node, "f32x4", values_.spell(node));
+      case Op::Ptx: return ptx(node);
       case Op::Store: {
         std::string value = list(std::span(node.operands).subspan(1));
         if (accessed_count(node) > 1)

@@ -110,6 +110,9 @@ Parts Importer::builtin(const llvm::CallInst& call, StringRef name) {
       b_.emit(Op::Prefetch, Type::Void, {sum(p, 1, p.constant)}, *p.targets.roots.begin());
     return {};
   }
+  if (name == "has_ptx") return {b_.emit(Op::HasPtx, Type::Bool, {}, constant_argument(call, 0))};
+  if (name == "ptx") return ptx(call);
+  if (name == "ptx_output") return ptx_output(call);
   if (name == "clock_ns") return {b_.emit(Op::Clock, Type::I64)};
   if (name == "print") {
     std::vector<Node*> values;
@@ -139,6 +142,8 @@ Parts Importer::builtin(const llvm::CallInst& call, StringRef name) {
                       .Case("shared_bytes", Op::SharedBytes)
                       .Case("barrier", Op::Barrier)
                       .Case("grid_barrier", Op::GridBarrier)
+                      .Case("named_barrier", Op::BarrierSync)
+                      .Case("mma", Op::MmaF16)
                       .Case("subgroup_barrier", Op::SubgroupBarrier)
                       .Case("subgroup_ballot", Op::Ballot)
                       .Case("subgroup_shuffle", Op::Shuffle)
@@ -150,6 +155,8 @@ Parts Importer::builtin(const llvm::CallInst& call, StringRef name) {
   if (result_.kind != ir::Kind::Grid)
     refuse(call, "uses groups, which for_each does not have; use launch with a dc::Grid");
   if (*op == Op::Constant) return {};  // A root, which the pointers that use it find.
+  if (ir::is_named_barrier(*op)) return named_barrier(call), Parts{};
+  if (ir::is_mma(*op)) return mma(call);
   if (ir::info(*op).signature == ir::Signature::Query && call.arg_size() == 1) return {query(*op)};
   std::vector<Node*> operands;
   operands.reserve(call.arg_size());

@@ -117,6 +117,12 @@ class Importer {
   static std::uint64_t constant_argument(const llvm::CallInst& call, unsigned i);
   std::string string_argument(const llvm::CallInst& call, unsigned i);
 
+  // low_level.cpp
+  Parts ptx(const llvm::CallInst& call);
+  Parts ptx_output(const llvm::CallInst& call);
+  void named_barrier(const llvm::CallInst& call);
+  Parts mma(const llvm::CallInst& call);
+
   // intrinsics.cpp
   Parts intrinsic(const llvm::IntrinsicInst& call);
   Parts intrinsic_lane(const llvm::IntrinsicInst& call, const std::vector<Node*>& operands);

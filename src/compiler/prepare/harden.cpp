@@ -279,7 +279,8 @@ void describe_globals(Module& module) {
     } else if (name == "dc_peek") {
       fn.setMemoryEffects(MemoryEffects::argMemOnly(ModRefInfo::Ref));
       fn.setWillReturn();
-    } else if (is_contained({"dc_check_index", "dc_check_element", "dc_assert", "dc_print", "dc_fail", "dc_prefetch"},
+    } else if (is_contained({"dc_check_index", "dc_check_element", "dc_assert", "dc_print", "dc_fail", "dc_prefetch",
+                             "dc_has_ptx", "dc_ptx", "dc_ptx_output"},
                             name)) {
       fn.setOnlyAccessesInaccessibleMemory();
       fn.addFnAttr(Attribute::NoMerge);

@@ -52,14 +52,14 @@ struct Fragment {
   template <class Memory>
   void load(const Item& item, const Memory& memory, MatrixLayout layout,
             std::source_location place = std::source_location::current()) {
-#pragma unroll
+#pragma GCC unroll 8
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<T>(element(item, memory, layout, i, place));
   }
 
   template <class Memory>
   void store(const Item& item, Memory&& memory, MatrixLayout layout,  // NOLINT(*-missing-std-forward): it is indexed.
              std::source_location place = std::source_location::current()) const {
-#pragma unroll
+#pragma GCC unroll 8
     for (std::size_t i = 0; i < values.size(); ++i) element(item, memory, layout, i, place) = values[i];
   }
 

@@ -96,7 +96,8 @@ Result run_ptx(std::index_sequence<Output...> /*outputs*/, Inputs... inputs) {
   [[maybe_unused]] const std::uint64_t token =
       dc_ptx(Text.chars.data(), ptx_constraints<(void(Output), ptx_constraint<T>())...>,
              ptx_constraints<ptx_constraint<Inputs>()...>, std::uint64_t{std::bit_cast<PtxBits<Inputs>>(inputs)}...);
-  return Result{std::bit_cast<T>(static_cast<PtxBits<T>>(dc_ptx_output(token, Output)))...};
+  if constexpr (!std::is_void_v<Result>)
+    return Result{std::bit_cast<T>(static_cast<PtxBits<T>>(dc_ptx_output(token, Output)))...};
 }
 
 }  // namespace detail

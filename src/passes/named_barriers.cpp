@@ -229,15 +229,21 @@ Function lower_named_barriers(const Function& fn) {
 }
 
 bool suits_hardware_barriers(const Function& fn) {
-  const bool has_group_ops = contains(fn.body, is_group_op);
-  return !contains(fn.body, [&](const Node* node) {
-    if (is_named(node))
-      return !node->operands[2]->is_constant(0) || node->operands[1]->immediate % abi::warp_items != 0;
-    const auto holds_one = [](const Region& region) { return contains(region, is_named); };
-    return info(node->op).effects == Effects::Fault || node->op == Op::Fail ||
-           (has_group_ops && holds_meeting(node, Convergence::Threads) &&
-            std::ranges::any_of(node->regions, holds_one));
-  });
+  const auto rules_them_out = [](const Node* node) {
+    if (!is_named(node)) return info(node->op).effects == Effects::Fault || node->op == Op::Fail;
+    return !node->operands[2]->is_constant(0) || node->operands[1]->immediate % abi::warp_items != 0;
+  };
+  if (contains(fn.body, rules_them_out)) return false;
+  if (!contains(fn.body, is_group_op)) return true;
+  bool has_begun = false;
+  bool walks_together = false;
+  for (Node* node : fn.body) {
+    const bool holds_one = contains({node}, is_named);
+    has_begun |= holds_one;
+    walks_together |= has_begun && is_construct(node->op) && holds_meeting(node, Convergence::Threads);
+    if (holds_one && walks_together) return false;
+  }
+  return true;
 }
 
 std::string deadlock_reason(std::uint32_t id, std::uint32_t items) {

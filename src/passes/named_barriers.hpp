@@ -15,8 +15,8 @@ namespace dc::passes {
 ir::Function lower_named_barriers(const ir::Function& fn);
 
 /// Whether a GPU's own named barriers can run the kernel after `converge`. They wait for ever for an item that has
-/// ended, so each call must have waived its checks and nothing may fault. And `converge` must not order the branches
-/// that wait for each other, as it does those that hold a meeting in a kernel with group ops.
+/// ended, so each call must have waived its checks and nothing may fault. In a kernel with group ops, the whole group
+/// walks together through each construct that holds a meeting, so none may lie around or between named barriers.
 bool suits_hardware_barriers(const ir::Function& fn);
 
 /// The text of the fault of a barrier that cannot complete.

@@ -68,6 +68,7 @@ TEST(NamedBarriers, TheHardwareRunsThemOnlyWhereNothingCanStrandAnItem) {
   EXPECT_TRUE(uses_hardware("barrier\nif %low {\n" + sync + "}"));
   EXPECT_TRUE(uses_hardware("if %low {\n" + sync + shuffle + "}"));
   EXPECT_FALSE(uses_hardware("barrier\nif %low {\n" + sync + shuffle + "}"));
+  EXPECT_FALSE(uses_hardware(sync + "if %low {\nbarrier\n}\n" + sync));
   EXPECT_FALSE(uses_hardware("assert #0 %low\n" + sync));
   EXPECT_FALSE(uses_hardware("barrier_sync #0 1:i32, 64:i32, true"));
   EXPECT_FALSE(uses_hardware("barrier_sync #0 1:i32, 40:i32, false"));

@@ -136,8 +136,8 @@ class StatementPrinter {
       inputs.push_back(fmt::format("\"{}\"(({})({}))", ptx_constraint(value->type), Expressions::type(value->type),
                                    values_.use(*value)));
     }
-    return fmt::format("{}asm volatile({} : {} : {}{});", declarations, quote(node.text), fmt::join(outputs, ", "),
-                       fmt::join(inputs, ", "), outputs.empty() ? " : \"memory\"" : "");
+    return fmt::format("{}asm volatile({} : {} : {});", declarations, quote(node.text), fmt::join(outputs, ", "),
+                       fmt::join(inputs, ", "));
   }
 
   std::string effect(const Node& node) {

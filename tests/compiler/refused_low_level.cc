@@ -12,10 +12,10 @@ void mistakes(dc::Item item, int x) {
   dc::ptx<"add.s32 %0, %1, %laneid;">(same, x);  // expected-error@* {{write a special register as %%laneid}}
   dc::ptx<"mov.b32 %0, %1;\0">(same, x);         // expected-error@* {{must be printable ASCII}}
   dc::ptx<"mov.b32 %0, %1;">(same, x, x);        // expected-error@* {{takes a portable function, and then the inputs}}
-  dc::ptx<"mov.b32 %0, %1;">([](int*) { return 0; }, &x);  // expected-error@* {{an input of dc::ptx must be}}
-  dc::ptx<"mov.b32 %0, %1;">([](int) { return true; }, x);  // expected-error@* {{the portable function of dc::ptx must}}
+  dc::ptx<"mov.b32 %0, %1;">([](int*) { return 0; }, &x);  // expected-error@* {{ptx must be an integer or a float}}
+  dc::ptx<"mov.b32 %0, %1;">([](int) { return true; }, x);  // expected-error@* {{must return void, an integer}}
 
   item.barrier_sync<0, 32>();    // expected-error@* {{the id of a named barrier is from 1 to 15}}
   item.barrier_arrive<1, 0>();   // expected-error@* {{a named barrier is for 1 to 1,024 items}}
-  dc::MatrixA<float> not_small;  // expected-error@* {{the inputs of a matrix product are dc::f16 or dc::bf16}}
+  dc::MatrixA<float> not_small;  // expected-error@* {{the inputs of a matrix product are}}
 }

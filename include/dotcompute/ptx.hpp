@@ -42,7 +42,8 @@ struct PtxText {
     PtxOperands found;
     std::array<bool, N + 1> seen{};  // The text is too short to name every number up to N.
     for (std::size_t i = 0; i + 1 < N; ++i) {
-      if (chars[i] != '%' || chars[++i] == '%') continue;
+      if (chars[i] != '%') continue;
+      if (chars[++i] == '%') continue;
       found.has_stray_percent |= !is_digit(i);
       std::size_t number = 0;
       for (; is_digit(i); ++i) number = number > N ? number : (number * 10) + static_cast<std::size_t>(chars[i] - '0');

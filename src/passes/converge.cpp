@@ -268,8 +268,8 @@ class Converger : public Rewriter {
     flush();
     b.location = node->location;
     std::vector<Node*> operands;
-    for (std::size_t i = 0; i < offered.size(); ++i) {
-      Node* value = offered[i].load(b);
+    for (const Slot& each : offered) {
+      Node* value = each.load(b);
       operands.push_back(waiting_.empty() ? value : b.select(is_running(), value, result.constant(value->type, 0)));
     }
     Node* met = b.emit(node->attributes(), std::move(operands));

@@ -32,7 +32,8 @@ add_subdirectory(../codegen/simd simd)
 add_library(dotcompute_importer STATIC
   prepare/attempts.cpp prepare/expand_copies.cpp prepare/fold_constants.cpp prepare/harden.cpp prepare/prepare.cpp
   prepare/promote_locals.cpp prepare/support.cpp prepare/unroll_loops.cpp
-  import/arithmetic.cpp import/calls.cpp import/control_flow.cpp import/intrinsics.cpp import/memory.cpp
+  import/arithmetic.cpp import/calls.cpp import/control_flow.cpp import/intrinsics.cpp import/low_level.cpp
+  import/memory.cpp
   import/pieces.cpp import/pointers.cpp import/points_to.cpp import/values.cpp import/wide_integers.cpp
   library/library.cpp lower_for_cpu.cpp)
 target_link_libraries(dotcompute_importer PUBLIC dotcompute_llvm dotcompute_passes dotcompute_simd)

@@ -130,7 +130,8 @@ void Kernel::visit(const Region& region, Affines& affines, double count, bool is
 void Kernel::note_obstacle(const Node& node) {
   const bool is_plain = node.op == Op::Store || node.op == Op::Prefetch ||
                         (node.op == Op::Atomic && node.atomic.order == abi::Order::relaxed);
-  if (node.op != Op::GridBarrier && (info(node.op).effects != Effects::Write || is_plain)) return;
+  const bool is_joint = node.op == Op::GridBarrier || node.op == Op::MmaF16 || node.op == Op::MmaBF16;
+  if (!is_joint && (info(node.op).effects != Effects::Write || is_plain)) return;
   obstacle_ = fmt::format(
       "has {} at {}", is_atomic(node.op) ? "an atomic that orders items" : fmt::format("a '{}'", info(node.op).text),
       line_of(node));

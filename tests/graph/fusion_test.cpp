@@ -268,11 +268,11 @@ TEST_P(Fusion, NoProductAndSumContractAcrossKernels) {
 }
 
 TEST_P(Fusion, AHalfThatOverflowsStaysInfinite) {
-  const dc::Buffer<dc::half> x(std::vector(50, dc::half(300.0F)));
+  const dc::Buffer<dc::f16> x(std::vector(50, dc::f16(300.0F)));
   const Floats ratio(50);
   const dc::Graph graph = device().record([&](dc::Stream& s) {
-    const dc::Buffer<dc::half> y(50);
-    s.for_each(50, [=](int i) { y[i] = dc::half(static_cast<float>(x[i]) * static_cast<float>(x[i])); });
+    const dc::Buffer<dc::f16> y(50);
+    s.for_each(50, [=](int i) { y[i] = dc::f16(static_cast<float>(x[i]) * static_cast<float>(x[i])); });
     s.for_each(50, [=](int i) { ratio[i] = static_cast<float>(y[i]) / static_cast<float>(x[i]); });
   });
   graph.run();

@@ -102,7 +102,10 @@ TEST_P(Tuning, LeavesTheDataAloneAndIsRemembered) {
   EXPECT_THAT(y.to_vector(), Each(0));
   ASSERT_EQ(found.size(), 1U);
   const dc::Tuning& report = found[0];
-  if (!fuses()) return void(EXPECT_THAT(report.candidates[0].skipped, HasSubstr("cannot be compiled again")));
+  if (!fuses()) {
+    EXPECT_THAT(report.candidates[0].skipped, HasSubstr("cannot be compiled again"));
+    return;
+  }
   EXPECT_EQ(report.candidates.size() > 1, device().info().driver != "scalar");
   for (const dc::Tuning::Candidate& candidate : report.candidates) EXPECT_EQ(candidate.skipped, "");
 

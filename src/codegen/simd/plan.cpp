@@ -42,6 +42,13 @@ bool uses_subgroups(const Function& fn) {
   });
 }
 
+/// The rounding of such a sum, as of `group_sum`, depends on how many items are added at once.
+bool adds_floats_in_group(const Function& fn) {
+  return contains(fn.body, [&](const Node* node) {
+    return node->op == Op::Atomic && is_float(node->type) && fn.roots[node->access.root].space == Space::Group;
+  });
+}
+
 /// What a stretch of code asks of the vector unit.
 struct Demand {
   unsigned widest_bits = 8;  ///< Of its varying values, leaving out rare ones.
@@ -216,6 +223,8 @@ Plan plan(const Code& checked, const Code& fast, const Target& target, const std
     if (uses_subgroups(*checked)) {
       plan.checked.lanes = plan.fast.lanes;
       plan.checked.fallback = name + "_" + target_for(abi::scalar).name;
+    } else if (adds_floats_in_group(*checked)) {
+      plan.checked.lanes = plan.fast.lanes;
     } else if (!is_large(*checked)) {
       plan.checked.lanes = choose_lanes(code, target, false);
     }

@@ -1,10 +1,31 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
+#include <cstdlib>
+#include <dotcompute/cache.hpp>
 #include <dotcompute/device.hpp>
+#include <filesystem>
 
 #include "suites.hpp"
 
 namespace {
+
+/// A run starts without tuning records, and leaves none.
+class OwnCache {
+ public:
+  OwnCache() {
+    if (mkdtemp(folder_.data()) == nullptr) throw std::runtime_error("cannot make the folder " + folder_);
+    dc::set_cache_options({.folder = folder_});
+  }
+  OwnCache(const OwnCache&) = delete;
+  OwnCache& operator=(const OwnCache&) = delete;
+  ~OwnCache() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+
+ private:
+  std::string folder_ = std::filesystem::temp_directory_path() / "dotcompute-bench-XXXXXX";
+};
 
 /// The CPU, and the default device if that is another.
 std::vector<std::string> default_devices() {
@@ -24,9 +45,16 @@ int main(int argc, char** argv) {
   app.add_option("--json", json, "Write the results to this file too");
   app.add_option("--device", devices, "Run on this device; the default is the CPU and the best GPU")
       ->allow_extra_args(false);
+  std::string pipeline;
+  app.add_option("--plan", pipeline, "Only print the seconds that it takes to plan this pipeline")->needs("--device");
   CLI11_PARSE(app, argc, argv);
 
   try {
+    if (!pipeline.empty()) {
+      std::printf("%g\n", bench::planning_seconds(dc::Device::open(devices[0]), pipeline));
+      return 0;
+    }
+    const OwnCache cache;
     bench::Report report(filter);
     for (const std::string& id : devices.empty() ? default_devices() : devices) {
       const dc::Device device = dc::Device::open(id);

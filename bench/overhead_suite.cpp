@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string sibling(std::string_view program) { return fs::read_symlink("/proc/self/exe").replace_filename(program); }
+std::string sibling(std::string_view program) { return fs::path(own_program()).replace_filename(program); }
 
 struct Start {
   double seconds;

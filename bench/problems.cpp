@@ -11,24 +11,24 @@ namespace {
 void set_up_triad(Problem& p) {
   const Floats b = floats(p, p.n);
   const Floats c = floats(p, p.n);
-  p.launch = [=, out = output<float>(p, p.n)](const dc::Device& device, Math) { triad(device, b, c, out); };
+  p.launch = [=, out = output<float>(p, p.n)](const dc::Stream& stream, Math) { triad(stream, b, c, out); };
 }
 
 void set_up_blur(Problem& p) {
   const Bytes in = bytes(p, square(p.n));
   const Bytes out = output<std::uint8_t>(p, in.size());
-  p.launch = [=, n = p.n](const dc::Device& device, Math) { blur(device, in, out, n); };
+  p.launch = [=, n = p.n](const dc::Stream& stream, Math) { blur(stream, in, out, n); };
 }
 
 void set_up_stencil(Problem& p) {
   const Floats in = floats(p, square(p.n) * p.n);
   const Floats out = output<float>(p, in.size());
-  p.launch = [=, n = p.n](const dc::Device& device, Math) { stencil(device, in, out, n); };
+  p.launch = [=, n = p.n](const dc::Stream& stream, Math) { stencil(stream, in, out, n); };
 }
 
 void set_up_mandelbrot(Problem& p) {
   const Ints out = output<int>(p, square(p.n));
-  p.launch = [=, n = p.n](const dc::Device& device, Math) { mandelbrot(device, out, n); };
+  p.launch = [=, n = p.n](const dc::Stream& stream, Math) { mandelbrot(stream, out, n); };
 }
 
 void set_up_black_scholes(Problem& p) {
@@ -37,14 +37,14 @@ void set_up_black_scholes(Problem& p) {
   const Floats years = floats(p, p.n, 0.25F, 10);
   const Floats call = output<float>(p, p.n);
   const Floats put = output<float>(p, p.n);
-  p.launch = [=](const dc::Device& device, Math math) { black_scholes(device, math, spot, strike, years, call, put); };
+  p.launch = [=](const dc::Stream& stream, Math math) { black_scholes(stream, math, spot, strike, years, call, put); };
 }
 
 void set_up_nbody(Problem& p) {
   const std::array in{floats(p, p.n), floats(p, p.n), floats(p, p.n), floats(p, p.n, 0, 2 / static_cast<float>(p.n))};
   const std::array out{output<float>(p, p.n), output<float>(p, p.n), output<float>(p, p.n)};
-  p.launch = [=](const dc::Device& device, Math math) {
-    nbody(device, math, in[0], in[1], in[2], in[3], out[0], out[1], out[2]);
+  p.launch = [=](const dc::Stream& stream, Math math) {
+    nbody(stream, math, in[0], in[1], in[2], in[3], out[0], out[1], out[2]);
   };
 }
 
@@ -57,12 +57,12 @@ void set_up_raytrace(Problem& p) {
     return row < 3 ? Sphere{centre, 0.65F} : Sphere{{0, -22, 8}, 20};
   });
   const Floats out = output<float>(p, square(p.n));
-  p.launch = [=, n = p.n](const dc::Device& device, Math math) { raytrace(device, math, spheres, out, n); };
+  p.launch = [=, n = p.n](const dc::Stream& stream, Math math) { raytrace(stream, math, spheres, out, n); };
 }
 
 void set_up_histogram(Problem& p) {
   const Bytes in = bytes(p, p.n);
-  p.launch = [=, bins = output<int>(p, BINS)](const dc::Device& device, Math) { histogram(device, in, bins); };
+  p.launch = [=, bins = output<int>(p, BINS)](const dc::Stream& stream, Math) { histogram(stream, in, bins); };
 }
 
 /// Rows have 4 to 27 entries, within 2,048 columns of the diagonal.
@@ -77,8 +77,8 @@ void set_up_spmv(Problem& p) {
   });
   const Floats values = floats(p, columns.size());
   const Floats x = floats(p, n);
-  p.launch = [=, y = output<float>(p, n)](const dc::Device& device, Math) {
-    spmv(device, starts, columns, values, x, y);
+  p.launch = [=, y = output<float>(p, n)](const dc::Stream& stream, Math) {
+    spmv(stream, starts, columns, values, x, y);
   };
 }
 
@@ -86,71 +86,71 @@ void set_up_matmul(Problem& p) {
   const Floats a = floats(p, square(p.n));
   const Floats b = floats(p, a.size());
   const Floats c = output<float>(p, a.size());
-  p.launch = [=, n = p.n](const dc::Device& device, Math) { matmul(device, a, b, c, n); };
+  p.launch = [=, n = p.n](const dc::Stream& stream, Math) { matmul(stream, a, b, c, n); };
 }
 
 /// The result is the sum of each block.
 void set_up_reduce(Problem& p) {
   const Floats in = floats(p, p.n);
-  p.launch = [=, sums = output<float>(p, p.n / REDUCE_BLOCK)](const dc::Device& device, Math) {
-    reduce(device, in, sums);
+  p.launch = [=, sums = output<float>(p, p.n / REDUCE_BLOCK)](const dc::Stream& stream, Math) {
+    reduce(stream, in, sums);
   };
 }
 
 void set_up_transform(Problem& p) {
   const auto in = input(p, p.n, [] { return Vec3{draw(-1, 1), draw(-1, 1), draw(-1, 1)}; });
-  p.launch = [=, out = output<Vec3>(p, p.n)](const dc::Device& device, Math) { transform(device, in, out); };
+  p.launch = [=, out = output<Vec3>(p, p.n)](const dc::Stream& stream, Math) { transform(stream, in, out); };
 }
 
 void set_up_convolve(Problem& p) {
   const Floats in = floats(p, square(p.n));
   const Floats weights = floats(p, square(CONVOLVE_SIDE), -1, 1);
   const Floats out = output<float>(p, in.size());
-  p.launch = [=, n = p.n](const dc::Device& device, Math) { convolve(device, in, weights, out, n); };
+  p.launch = [=, n = p.n](const dc::Stream& stream, Math) { convolve(stream, in, weights, out, n); };
 }
 
 void set_up_transpose(Problem& p) {
   const Floats in = floats(p, square(p.n));
   const Floats out = output<float>(p, in.size());
-  p.launch = [=, n = p.n](const dc::Device& device, Math) { transpose(device, in, out, n); };
+  p.launch = [=, n = p.n](const dc::Stream& stream, Math) { transpose(stream, in, out, n); };
 }
 
 /// The points are one column for each dimension, end to end. The centres are rows.
 void set_up_kmeans(Problem& p) {
   const Floats columns = floats(p, DIMENSIONS * p.n);
   const Floats centres = floats(p, CENTRES * DIMENSIONS);
-  p.launch = [=, labels = output<int>(p, p.n)](const dc::Device& device, Math) {
-    kmeans(device, columns, centres, labels);
+  p.launch = [=, labels = output<int>(p, p.n)](const dc::Stream& stream, Math) {
+    kmeans(stream, columns, centres, labels);
   };
 }
 
 void set_up_fir(Problem& p) {
   const Floats in = floats(p, p.n + FIR_TAPS, -1, 1);
   const Floats taps = floats(p, FIR_TAPS, -1, 1);
-  p.launch = [=, out = output<float>(p, p.n)](const dc::Device& device, Math) { fir(device, in, taps, out); };
+  p.launch = [=, out = output<float>(p, p.n)](const dc::Stream& stream, Math) { fir(stream, in, taps, out); };
 }
 
 void set_up_monte_carlo(Problem& p) {
-  p.launch = [payoffs = output<float>(p, p.n)](const dc::Device& device, Math) { monte_carlo(device, payoffs); };
+  p.launch = [payoffs = output<float>(p, p.n)](const dc::Stream& stream, Math) { monte_carlo(stream, payoffs); };
 }
 
 /// There are `n` rows.
 void set_up_softmax(Problem& p) {
   const Floats in = floats(p, p.n * SOFTMAX_ROW, -4, 4);
   const Floats out = output<float>(p, in.size());
-  p.launch = [=](const dc::Device& device, Math math) { softmax(device, math, in, out); };
+  p.launch = [=](const dc::Stream& stream, Math math) { softmax(stream, math, in, out); };
 }
 
 void set_up_ycbcr(Problem& p) {
   const Bytes rgb = bytes(p, 3 * p.n);
   const std::array out{output<std::uint8_t>(p, p.n), output<std::uint8_t>(p, p.n), output<std::uint8_t>(p, p.n)};
-  p.launch = [=](const dc::Device& device, Math) { ycbcr(device, rgb, out[0], out[1], out[2]); };
+  p.launch = [=](const dc::Stream& stream, Math) { ycbcr(stream, rgb, out[0], out[1], out[2]); };
 }
 
 void set_up_rotate(Problem& p) {
   const Floats in = floats(p, square(p.n));
   const Floats out = output<float>(p, in.size());
-  p.launch = [=, n = p.n](const dc::Device& device, Math) { rotate(device, in, out, n); };
+  p.launch = [=, n = p.n](const dc::Stream& stream, Math) { rotate(stream, in, out, n); };
 }
 
 }  // namespace

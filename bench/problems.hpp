@@ -25,7 +25,7 @@ struct Problem {
   int n = 0;
   std::vector<Array> arrays{};
   // A kernel has the first of these, and a pipeline the second.
-  std::function<void(const dc::Device&, Math)> launch{};
+  std::function<void(const dc::Stream&, Math)> launch{};
   std::function<void(dc::Stream&)> pipeline{};
 };
 

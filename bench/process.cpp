@@ -7,7 +7,11 @@
 #include <algorithm>
 #include <cstdio>
 
+#include <filesystem>
+
 namespace bench {
+
+std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 std::optional<std::string> output_of(std::vector<std::string> command) {
   std::vector<char*> arguments(command.size() + 1);

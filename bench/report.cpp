@@ -66,6 +66,12 @@ void Report::summarise() const {
         ratios[fmt::format("{} over {}, graphs", result.device, peer)][name] = ratio;
         continue;
       }
+      if (const auto tuned = result.peers.find("tuned"); tuned != result.peers.end()) {
+        const double seconds = peer == "tuned" ? result.seconds : timing.seconds;
+        ratios[fmt::format("{} tuned over {}", result.device, peer == "tuned" ? "untuned" : peer)][name] =
+            seconds / tuned->second.seconds;
+        if (peer == "tuned") continue;
+      }
       if (!is_fast) ratios[fmt::format("{} over {}, strict", result.device, peer)][name] = ratio;
       ratios[fmt::format("{} over {}, with fast math", result.device, peer)][name] = ratio;
     }

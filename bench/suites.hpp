@@ -12,6 +12,9 @@ void run_kernels(const dc::Device& device, Report& report);
 /// Ten pipelines beside the same stages in ISPC and CUDA, and beside Halide. Throws if two disagree on a result.
 void run_graphs(const dc::Device& device, Report& report);
 
+/// The time to record a pipeline, fuse it and compile it.
+double planning_seconds(const dc::Device& device, std::string_view pipeline);
+
 /// Launch latency, start-up, memory and the pool.
 void run_overheads(const dc::Device& device, Report& report);
 

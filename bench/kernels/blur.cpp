@@ -1,7 +1,7 @@
 #include "kernels.hpp"
 
-void bench::blur(const dc::Device& device, const Bytes& in, const Bytes& out, int n) {
-  device.for_each({n, n}, [=](int x, int y) {
+void bench::blur(const dc::Stream& stream, const Bytes& in, const Bytes& out, int n) {
+  stream.for_each({n, n}, [=](int x, int y) {
     const int left = std::max(x - 1, 0);
     const int right = std::min(x + 1, n - 1);
     const auto row = [&](int r) { return in[r * n + left] + 2 * in[r * n + x] + in[r * n + right]; };

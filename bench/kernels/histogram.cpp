@@ -1,10 +1,10 @@
 #include "kernels.hpp"
 
-void bench::histogram(const dc::Device& device, const Bytes& in, const Ints& bins) {
+void bench::histogram(const dc::Stream& stream, const Bytes& in, const Ints& bins) {
   const std::size_t groups = std::min<std::size_t>(in.size() / 16384, 1024);
   const std::size_t steps = in.size() / sizeof(std::uint32_t) / groups / BINS;
-  bins.fill(0);
-  device.launch({.groups = {groups}, .group_size = {BINS}}, [=](dc::Item item) {
+  stream.fill(bins, 0);
+  stream.launch({.groups = {groups}, .group_size = {BINS}}, [=](dc::Item item) {
     auto& counts = item.shared<std::array<int, BINS>>();
     counts[item.local.x] = 0;
     item.barrier();

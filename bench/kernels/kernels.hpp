@@ -1,4 +1,4 @@
-// Our version of each kernel. One source serves every device.
+// Our version of each kernel. One source serves every stream.
 #pragma once
 
 #include <algorithm>
@@ -18,36 +18,36 @@ using Ints = dc::Buffer<int>;
 enum class Math : std::uint8_t { strict, fast };
 
 template <class Kernel>
-void for_each(const dc::Device& device, Math math, dc::Extent extent, const Kernel& kernel) {
+void for_each(const dc::Stream& stream, Math math, dc::Extent extent, const Kernel& kernel) {
   if (math == Math::fast) {
-    device.for_each(extent, dc::fast_math(kernel));
+    stream.for_each(extent, dc::fast_math(kernel));
   } else {
-    device.for_each(extent, kernel);
+    stream.for_each(extent, kernel);
   }
 }
 
-void triad(const dc::Device& device, const Floats& b, const Floats& c, const Floats& out);
-void blur(const dc::Device& device, const Bytes& in, const Bytes& out, int n);
-void stencil(const dc::Device& device, const Floats& in, const Floats& out, int n);
-void mandelbrot(const dc::Device& device, const Ints& out, int n);
-void black_scholes(const dc::Device& device, Math math, const Floats& spot, const Floats& strike, const Floats& years,
+void triad(const dc::Stream& stream, const Floats& b, const Floats& c, const Floats& out);
+void blur(const dc::Stream& stream, const Bytes& in, const Bytes& out, int n);
+void stencil(const dc::Stream& stream, const Floats& in, const Floats& out, int n);
+void mandelbrot(const dc::Stream& stream, const Ints& out, int n);
+void black_scholes(const dc::Stream& stream, Math math, const Floats& spot, const Floats& strike, const Floats& years,
                    const Floats& call, const Floats& put);
-void nbody(const dc::Device& device, Math math, const Floats& x, const Floats& y, const Floats& z, const Floats& mass,
+void nbody(const dc::Stream& stream, Math math, const Floats& x, const Floats& y, const Floats& z, const Floats& mass,
            const Floats& ax, const Floats& ay, const Floats& az);
-void raytrace(const dc::Device& device, Math math, const dc::Buffer<Sphere>& spheres, const Floats& out, int n);
-void histogram(const dc::Device& device, const Bytes& in, const Ints& bins);
-void spmv(const dc::Device& device, const Ints& starts, const Ints& columns, const Floats& values, const Floats& x,
+void raytrace(const dc::Stream& stream, Math math, const dc::Buffer<Sphere>& spheres, const Floats& out, int n);
+void histogram(const dc::Stream& stream, const Bytes& in, const Ints& bins);
+void spmv(const dc::Stream& stream, const Ints& starts, const Ints& columns, const Floats& values, const Floats& x,
           const Floats& y);
-void matmul(const dc::Device& device, const Floats& a, const Floats& b, const Floats& c, int n);
-void reduce(const dc::Device& device, const Floats& in, const Floats& sums);
-void transform(const dc::Device& device, const dc::Buffer<Vec3>& in, const dc::Buffer<Vec3>& out);
-void convolve(const dc::Device& device, const Floats& in, const Floats& weights, const Floats& out, int n);
-void transpose(const dc::Device& device, const Floats& in, const Floats& out, int n);
-void kmeans(const dc::Device& device, const Floats& columns, const Floats& centres, const Ints& labels);
-void fir(const dc::Device& device, const Floats& in, const Floats& taps, const Floats& out);
-void monte_carlo(const dc::Device& device, const Floats& payoffs);
-void softmax(const dc::Device& device, Math math, const Floats& in, const Floats& out);
-void ycbcr(const dc::Device& device, const Bytes& rgb, const Bytes& y, const Bytes& cb, const Bytes& cr);
-void rotate(const dc::Device& device, const Floats& in, const Floats& out, int n);
+void matmul(const dc::Stream& stream, const Floats& a, const Floats& b, const Floats& c, int n);
+void reduce(const dc::Stream& stream, const Floats& in, const Floats& sums);
+void transform(const dc::Stream& stream, const dc::Buffer<Vec3>& in, const dc::Buffer<Vec3>& out);
+void convolve(const dc::Stream& stream, const Floats& in, const Floats& weights, const Floats& out, int n);
+void transpose(const dc::Stream& stream, const Floats& in, const Floats& out, int n);
+void kmeans(const dc::Stream& stream, const Floats& columns, const Floats& centres, const Ints& labels);
+void fir(const dc::Stream& stream, const Floats& in, const Floats& taps, const Floats& out);
+void monte_carlo(const dc::Stream& stream, const Floats& payoffs);
+void softmax(const dc::Stream& stream, Math math, const Floats& in, const Floats& out);
+void ycbcr(const dc::Stream& stream, const Bytes& rgb, const Bytes& y, const Bytes& cb, const Bytes& cr);
+void rotate(const dc::Stream& stream, const Floats& in, const Floats& out, int n);
 
 }  // namespace bench

@@ -13,8 +13,8 @@ using Matrix = std::array<std::array<float, Columns>, Rows>;
 
 }  // namespace
 
-void bench::matmul(const dc::Device& device, const Floats& a, const Floats& b, const Floats& c, int n) {
-  device.launch({.groups = {n / tile, n / tile}, .group_size = {side, side}}, [=](dc::Item item) {
+void bench::matmul(const dc::Stream& stream, const Floats& a, const Floats& b, const Floats& c, int n) {
+  stream.launch({.groups = {n / tile, n / tile}, .group_size = {side, side}}, [=](dc::Item item) {
     auto& a_tile = item.shared<Matrix<tile, depth>>();
     auto& b_tile = item.shared<Matrix<depth, tile>>();
     const int x = static_cast<int>(item.local.x);

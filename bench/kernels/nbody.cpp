@@ -1,8 +1,8 @@
 #include "kernels.hpp"
 
-void bench::nbody(const dc::Device& device, Math math, const Floats& x, const Floats& y, const Floats& z,
+void bench::nbody(const dc::Stream& stream, Math math, const Floats& x, const Floats& y, const Floats& z,
                   const Floats& mass, const Floats& ax, const Floats& ay, const Floats& az) {
-  for_each(device, math, x.size(), [=](std::size_t i) {
+  for_each(stream, math, x.size(), [=](std::size_t i) {
     const Vec3 here{x[i], y[i], z[i]};
     Vec3 total{};
     for (std::size_t j = 0; j < x.size(); ++j) {

@@ -1,8 +1,8 @@
 #include "kernels.hpp"
 
-void bench::reduce(const dc::Device& device, const Floats& in, const Floats& sums) {
+void bench::reduce(const dc::Stream& stream, const Floats& in, const Floats& sums) {
   constexpr std::size_t group_size = 256;
-  device.launch({.groups = {sums.size()}, .group_size = {group_size}}, [=](dc::Item item) {
+  stream.launch({.groups = {sums.size()}, .group_size = {group_size}}, [=](dc::Item item) {
     auto& partial = item.shared<std::array<float, group_size>>();
     const std::size_t local = item.local.x;
     float sum = 0;

@@ -1,6 +1,6 @@
 #include "kernels.hpp"
 
-void bench::softmax(const dc::Device& device, Math math, const Floats& in, const Floats& out) {
+void bench::softmax(const dc::Stream& stream, Math math, const Floats& in, const Floats& out) {
   const dc::Grid grid{.groups = {out.size() / SOFTMAX_ROW}, .group_size = {SOFTMAX_ROW}};
   const auto kernel = [=](dc::Item item) {
     const float value = in[item.global.x];
@@ -9,8 +9,8 @@ void bench::softmax(const dc::Device& device, Math math, const Floats& in, const
     out[item.global.x] = weight / item.group_sum(weight);
   };
   if (math == Math::fast) {
-    device.launch(grid, dc::fast_math(kernel));
+    stream.launch(grid, dc::fast_math(kernel));
   } else {
-    device.launch(grid, kernel);
+    stream.launch(grid, kernel);
   }
 }

@@ -1,10 +1,10 @@
 #include "kernels.hpp"
 
-void bench::transpose(const dc::Device& device, const Floats& in, const Floats& out, int n) {
+void bench::transpose(const dc::Stream& stream, const Floats& in, const Floats& out, int n) {
   // A tile goes through group memory, so that reads and writes both run along rows.
   constexpr int side = 32;
   constexpr int rows = 8;
-  device.launch({.groups = {n / side, n / side}, .group_size = {side, rows}}, [=](dc::Item item) {
+  stream.launch({.groups = {n / side, n / side}, .group_size = {side, rows}}, [=](dc::Item item) {
     auto& tile = item.shared<std::array<std::array<float, side + 1>, side>>();
     const int x = static_cast<int>(item.local.x);
     const int y = static_cast<int>(item.local.y);

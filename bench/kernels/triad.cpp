@@ -1,5 +1,5 @@
 #include "kernels.hpp"
 
-void bench::triad(const dc::Device& device, const Floats& b, const Floats& c, const Floats& out) {
-  device.for_each(out.size(), [=](std::size_t i) { out[i] = b[i] + TRIAD_SCALE * c[i]; });
+void bench::triad(const dc::Stream& stream, const Floats& b, const Floats& c, const Floats& out) {
+  stream.for_each(out.size(), [=](std::size_t i) { out[i] = b[i] + TRIAD_SCALE * c[i]; });
 }

@@ -38,4 +38,8 @@ void reaction_diffusion(dc::Stream& s, const Floats& u, const Floats& v, const F
 void adam(dc::Stream& s, const Floats& gradient, const Floats& weights, const Floats& first, const Floats& second);
 void clipped_sgd(dc::Stream& s, const Floats& scaled, const Floats& weights, const Floats& velocity);
 
+/// Launches that go back and forth between two arrays. Unless they `can_fuse`, each reverses its input.
+inline constexpr int small_step_count = 100;
+void small_steps(dc::Stream& s, const Floats& state, const Floats& other, bool can_fuse);
+
 }  // namespace bench

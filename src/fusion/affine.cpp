@@ -16,7 +16,8 @@ Range range_over(const Affine& value, const std::array<Range, 3>& box) {
     const auto [least, most] = std::minmax({value.slopes[axis] * box[axis].low, value.slopes[axis] * box[axis].high});
     range = {range.low + least, range.high + most};
   }
-  return range;
+  const Range limits = value.limits.value_or(range);
+  return {std::max(range.low, limits.low), std::min(range.high, limits.high)};
 }
 
 std::array<Range, 3> box_of(const Triple& extent) {
@@ -36,6 +37,16 @@ Affine constant(std::int64_t value) { return {{}, value, value}; }
 Range Affine::over(const Triple& extent) const { return range_over(*this, box_of(extent)); }
 
 Affine add(Affine a, const Affine& b, std::int64_t factor) {
+  const auto limits_of = [](const Affine& form) {
+    return form.is_flat() && !form.limits ? Range{form.low, form.high} : form.limits;
+  };
+  const std::optional<Range> first = limits_of(a);
+  const std::optional<Range> second = limits_of(b);
+  a.limits.reset();
+  if (first && second) {
+    const auto [least, most] = std::minmax({factor * second->low, factor * second->high});
+    a.limits = {first->low + least, first->high + most};
+  }
   for (std::size_t axis = 0; axis < 3; ++axis) a.slopes[axis] += factor * b.slopes[axis];
   a.low += factor * (factor < 0 ? b.high : b.low);
   a.high += factor * (factor < 0 ? b.low : b.high);
@@ -51,10 +62,15 @@ std::optional<Affine> Affines::at(const Node* value, passes::Place place) {
   const Range range = ranges_.at(value, place);
   std::optional<Affine> form = range.is_point() ? std::nullopt : derive(value, place);
   // A form that leaves the type's range describes the value only until it wraps.
-  if (form && !(form->over(extent_).within(word) && form->over(extent_).within(Range::of(value->type)))) form.reset();
+  const auto fits = [&](const Affine& each) {
+    return Affine{each.slopes, each.low, each.high}.over(extent_).within(word) &&
+           each.over(extent_).within(Range::of(value->type));
+  };
+  if (form && !fits(*form)) form.reset();
   if (form && form->is_flat() && range.low <= form->high && form->low <= range.high)
     form = Affine{{}, std::max(form->low, range.low), std::min(form->high, range.high)};
   if (!form && range.within(word)) form = Affine{{}, range.low, range.high};
+  if (form) form->limits = form->over(extent_);
   return known_[{value, place}] = form;
 }
 
@@ -122,7 +138,7 @@ Affine Affines::choose(const Affine& margin, const Affine& first, const Affine& 
 /// The part of `box` in which `value` can be 0 or more.
 Affines::Box Affines::where_natural(const Affine& value, Box box) const {
   if (is_empty(box)) return box;
-  const std::int64_t most = range_over(value, box).high;
+  const std::int64_t most = range_over({value.slopes, value.low, value.high}, box).high;
   if (most < 0) return {Range{1, 0}};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::int64_t slope = value.slopes[axis];
@@ -136,10 +152,13 @@ Affines::Box Affines::where_natural(const Affine& value, Box box) const {
 Affine Affines::join(const Affine& first, const Box& first_box, const Affine& second, const Box& second_box) {
   if (is_empty(first_box)) return second;
   if (is_empty(second_box)) return first;
+  const Range x = range_over(first, first_box);
+  const Range y = range_over(second, second_box);
   const auto with = [&](const Slopes& slopes) {
     const Range a = range_over(add(first, {slopes}, -1), first_box);
     const Range b = range_over(add(second, {slopes}, -1), second_box);
-    return Affine{slopes, std::min(a.low, b.low), std::max(a.high, b.high)};
+    return Affine{slopes, std::min(a.low, b.low), std::max(a.high, b.high),
+                  Range{std::min(x.low, y.low), std::max(x.high, y.high)}};
   };
   return std::ranges::min({with(first.slopes), with(second.slopes)}, {},
                           [](const Affine& form) { return form.high - form.low; });

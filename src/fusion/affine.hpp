@@ -15,6 +15,8 @@ struct Affine {
   Slopes slopes{};
   std::int64_t low = 0;
   std::int64_t high = 0;
+  /// Bounds on the whole, where a clamp or a mirror keeps it tighter than the rest shows.
+  std::optional<passes::Range> limits{};
 
   [[nodiscard]] bool is_exact() const { return low == high; }
   [[nodiscard]] bool is_flat() const { return slopes == Slopes{}; }

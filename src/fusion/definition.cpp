@@ -201,7 +201,7 @@ Ids emit_ids(Assembly& assembly, Splice& reader, const Source& source) {
   if (!source.is_numbered) return ids;
   Node* rest = std::exchange(ids[0], b.i32(0));
   for (const std::size_t axis : axes_by_slope(source.cell.slopes, source.definition->extent)) {
-    Node* count = assembly.parameter(Type::I32, source.definition->extent[axis]);
+    Node* count = assembly.number(static_cast<std::int64_t>(source.definition->extent[axis]));
     ids[axis] = b.apply(Op::URem, {rest, count});
     rest = b.apply(Op::UDiv, {rest, count});
   }

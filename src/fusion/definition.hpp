@@ -12,6 +12,8 @@ std::string why_not_definition(const Kernel& kernel);
 struct Coordinate {
   std::vector<std::pair<const ir::Node*, std::int64_t>> terms;
   std::int64_t constant = 0;
+
+  auto operator<=>(const Coordinate&) const = default;
 };
 
 /// Where a load's value comes from.

@@ -42,7 +42,10 @@ void Forwarder::keep_stores(std::uint32_t root) {
 }
 
 Node* Forwarder::rewrite(const Node& node) {
-  if (const auto entry = on_entry_.find(&node); entry != on_entry_.end()) memory_.known = entry->second;
+  if (const auto entry = on_entry_.find(&node); entry != on_entry_.end()) {
+    memory_.known = entry->second;
+    ++stretch_;
+  }
   b.location = assembly.location(part, node.location);
   if (is_construct(node.op)) return construct(node);
   if (const Touch* touch = part.touch(node)) return touch->writes() ? store(*touch) : load(*touch);
@@ -101,6 +104,7 @@ Node* Forwarder::construct(const Node& node) {
 /// A cell that is known on every way to the end of a construct becomes one of its results.
 void Forwarder::arrives(Node* construct) {
   memory_.known.clear();
+  ++stretch_;
   const auto& jumps = jumps_[construct];
   if (jumps.empty()) return;
   std::set<const Node*> inside{construct};

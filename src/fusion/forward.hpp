@@ -24,11 +24,14 @@ class Forwarder : public Splice {
     std::optional<Triple> extent{};  ///< Of the items that share `Memory`, if it may not be the part's own.
     bool drops_stores = false;
     /// May stand in for a load of the part. Returns null to leave it.
-    std::function<ir::Node*(Splice& reader, const Touch& load)> supply{};
+    std::function<ir::Node*(Forwarder& reader, const Touch& load)> supply{};
   };
 
   Forwarder(Assembly& assembly, const Kernel& part, Memory& memory, Options options)
       : Splice(assembly, part, options.ids), memory_(memory), options_(std::move(options)) {}
+
+  /// Changes whenever values that were emitted before may have gone out of sight.
+  [[nodiscard]] std::size_t stretch() const { return stretch_; }
 
   /// Null if it is not known. A value of another type but the same size is cast.
   ir::Node* find(const Cell& cell);
@@ -47,6 +50,7 @@ class Forwarder : public Splice {
 
   Memory& memory_;
   Options options_;
+  std::size_t stretch_ = 0;
   std::map<const ir::Node*, std::vector<std::pair<ir::Node*, Cells>>> jumps_;  ///< To the end of each construct.
   std::map<const ir::Node*, Cells> on_entry_;                                  ///< By the first node of each region.
 };

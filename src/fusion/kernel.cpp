@@ -119,6 +119,7 @@ void Kernel::visit(const Region& region, Affines& affines, double count, bool is
       touches_.push_back({node, start_of(*node, affines), bytes, count, is_in_loop});
     }
     const bool is_check = info(node->op).effects == Effects::Fault;
+    if (is_check && is_proven(*node, affines)) passing_.insert(node);
     if (risk_ == nullptr && (node->op == Op::Fail || (is_check && !always_passes(*node)))) risk_ = node;
     if (obstacle_.empty()) note_obstacle(*node);
     const bool is_loop = node->op == Op::Loop;
@@ -209,10 +210,13 @@ bool Kernel::writes_once(std::uint32_t root) const {
   return !reads(root) && !written_twice_.contains(root) && items_keep_apart(touches(root), extent);
 }
 
-bool Kernel::always_passes(const Node& check) const {
+bool Kernel::is_proven(const Node& check, Affines& affines) const {
   const passes::Place place = facts_.at(&check);
-  if (check.op == Op::Check) return ranges_.proves(Op::ULt, check.operands[0], check.operands[1], place);
-  return check.op == Op::Assert && ranges_.at(check.operands[0], place).low == 1;
+  if (check.op != Op::Check) return ranges_.at(check.operands[0], place).low == 1;
+  if (ranges_.proves(Op::ULt, check.operands[0], check.operands[1], place)) return true;
+  const std::optional<Affine> index = affines.at(check.operands[0], place);
+  const std::int64_t end = ranges_.at(check.operands[1], place).low;
+  return index && end > 0 && index->over(extent).within({0, end - 1});
 }
 
 std::string Kernel::line_of(const Node& node) const {

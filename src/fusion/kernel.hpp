@@ -68,7 +68,7 @@ class Kernel : public Launch {
   /// same time, does no harm.
   [[nodiscard]] bool writes_once(std::uint32_t root) const;
 
-  [[nodiscard]] bool always_passes(const ir::Node& check) const;
+  [[nodiscard]] bool always_passes(const ir::Node& check) const { return passing_.contains(&check); }
   /// The first node that may fault, or null.
   [[nodiscard]] const ir::Node* risk() const { return risk_; }
   /// Why it must run as it is, in words that follow "it"; empty if it need not.
@@ -90,6 +90,7 @@ class Kernel : public Launch {
   [[nodiscard]] std::vector<passes::KnownRange> known_values() const;
   [[nodiscard]] Affine start_of(const ir::Node& access, Affines& affines) const;
   void visit(const ir::Region& region, Affines& affines, double count, bool is_in_loop);
+  [[nodiscard]] bool is_proven(const ir::Node& check, Affines& affines) const;
   void note_obstacle(const ir::Node& node);
   void follow_stores(const ir::Region& region, Stored state, std::map<const ir::Node*, Stored>& arrivals);
 
@@ -99,6 +100,7 @@ class Kernel : public Launch {
   std::map<const ir::Node*, std::size_t> touch_numbers_;
   std::set<Cell> certain_;
   std::set<std::uint32_t> written_twice_;
+  std::set<const ir::Node*> passing_;
   const ir::Node* risk_ = nullptr;
   std::string obstacle_;
   double work_ = 0;

@@ -28,7 +28,7 @@ struct Binding {
   bool operator==(const Binding&) const = default;
 };
 
-/// Guarded code with all that it is launched with. Its guard holds, and no root that it writes overlaps another.
+/// Guarded code with all that it is launched with. Whatever that code takes for granted holds.
 struct Launch {
   std::shared_ptr<const ir::Function> code;
   std::vector<std::byte> arguments;  ///< As the kernel sees them.

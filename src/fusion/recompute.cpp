@@ -31,17 +31,23 @@ std::string find_sources(const Kernel& definition, const Kernel& reader, Sources
 double work_to_recompute(const Kernel& reader, const Sources& sources) {
   constexpr double division_work = 10;
   double work = 0;
-  for (const auto& [load, source] : sources)
-    work += reader.touch(*load)->count * (source.definition->work() + (source.is_numbered ? division_work : 0));
+  std::set<std::pair<passes::Place, std::array<Coordinate, 3>>> items;
+  for (const auto& [load, source] : sources) {
+    if (items.emplace(passes::Facts::last_branch(reader.facts().at(load)), source.ids).second)
+      work += reader.touch(*load)->count * (source.definition->work() + (source.is_numbered ? division_work : 0));
+  }
   return work * reader.items();
 }
 
 SharedKernel recompute(const Kernel& definition, const Kernel& reader, const Sources& sources) {
   Assembly assembly(reader, std::array{&reader, &definition});
-  const auto supply = [&](Splice& splice, const Touch& load) -> Node* {
+  std::map<std::pair<std::size_t, Ids>, Cells> items;  // One run gives all of an item's cells.
+  const auto supply = [&](Forwarder& splice, const Touch& load) -> Node* {
     const auto source = sources.find(load.node);
     if (source == sources.end()) return nullptr;
-    const Cells values = evaluate(assembly, definition, {.ids = emit_ids(assembly, splice, source->second)});
+    const Ids ids = emit_ids(assembly, splice, source->second);
+    Cells& values = items[{splice.stretch(), ids}];
+    if (values.empty()) values = evaluate(assembly, definition, {.ids = ids});
     return assembly.builder().bitcast(values.at(source->second.cell), load.node->type);
   };
   Forwarder::Memory memory;

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
+#include "fusion/merge.hpp"
 #include "runtime/built_image.hpp"
 #include "runtime/launch.hpp"
 #include "runtime/tuning/specialisations.hpp"
@@ -24,6 +26,19 @@ std::size_t bytes_touched(const fusion::Kernel& kernel, std::uint32_t root, bool
   }
   const std::int64_t span = std::max<std::int64_t>(std::min(hull.high, size) - std::max<std::int64_t>(hull.low, 0), 0);
   return static_cast<std::size_t>(std::min(bytes, static_cast<double>(span)));
+}
+
+bool is_small(const Step& step) {
+  constexpr auto count = static_cast<std::uint64_t>(ir::small_limits::count);
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (step.shape.extent[axis] > count / step.shape.group_size[axis]) return false;
+  }
+  const abi::KernelImage& image = *step.code.image;
+  return std::all_of(image.roots, image.roots + image.root_count, [&](const abi::Root& root) {
+    std::uint64_t size = 0;
+    std::memcpy(&size, &step.arguments[root.argument_offset + 8], sizeof size);
+    return size <= count && size * root.element_bytes <= static_cast<std::uint64_t>(ir::small_limits::bytes);
+  });
 }
 
 }  // namespace
@@ -55,9 +70,9 @@ std::vector<fusion::SharedKernel> Pass::kernels() const {
   return kernels;
 }
 
-const std::shared_ptr<const ir::Function>& Analyst::code_of(const abi::KernelImage& image) {
-  std::shared_ptr<const ir::Function>& code = code_[&image];
-  if (!code) code = std::make_shared<const ir::Function>(runtime::code_to_rebuild(device_, image));
+const std::shared_ptr<const ir::Function>& Analyst::code_of(const abi::KernelImage& image, runtime::Version version) {
+  std::shared_ptr<const ir::Function>& code = code_[{&image, version}];
+  if (!code) code = std::make_shared<const ir::Function>(runtime::code_to_rebuild(device_, image, version));
   return code;
 }
 
@@ -76,16 +91,22 @@ Stage Analyst::stage_for(const Step& step, std::uint32_t number) {
                         : "it was compiled for debugging, or is one of the library's own");
   }
   if (request.roots_overlap) return as_it_is("a buffer that it writes overlaps another of its arguments");
-  if (!runtime::passes_guard(request)) return as_it_is("its indices may be out of range, or may not fit in 32 bits");
+  if (!is_small(step)) return as_it_is("it has 2^31 items or more on an axis, or a buffer of 2^31 elements or 8 GiB");
+  const runtime::Version version = runtime::passes_guard(request) ? runtime::Version::fast : runtime::Version::checked;
 
-  fusion::Launch launch{code_of(image),    step.arguments,        {},
-                        step.shape.extent, step.shape.group_size, step.shape.shared_bytes};
+  fusion::Launch launch{code_of(image, version), step.arguments,        {},
+                        step.shape.extent,       step.shape.group_size, step.shape.shared_bytes};
   for (const Use& use : step.uses) launch.bindings.push_back(use.binding);
   const bool specialises = may_build_ && image.marked_count != 0;
   if (specialises)
     launch.code = std::make_shared<const ir::Function>(runtime::specialise(*launch.code, image, step.arguments.data()));
   stage.kernel = std::make_shared<const fusion::Kernel>(std::move(launch));
   if (stage.kernel->risk() == nullptr) stage.at_risk.reset();
+  if (may_build_ && version == runtime::Version::checked && !stage.at_risk &&
+      fusion::why_apart(*stage.kernel).empty()) {
+    stage.become(fusion::drop_stores(*stage.kernel, [](std::uint32_t) { return false; }));
+    stage.deeds.push_back(fmt::format("{} is proven to stay in range, and loses its checks", label_for(step)));
+  }
   if (specialises) {
     stage.become(stage.kernel);
     stage.deeds.push_back(fmt::format("{} has its constants compiled in", label_for(step)));

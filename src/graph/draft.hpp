@@ -67,11 +67,11 @@ class Analyst {
   Stage stage_for(const Step& step, std::uint32_t number);
 
  private:
-  const std::shared_ptr<const ir::Function>& code_of(const abi::KernelImage& image);
+  const std::shared_ptr<const ir::Function>& code_of(const abi::KernelImage& image, runtime::Version version);
 
   runtime::DeviceState& device_;
   bool may_build_;
-  std::map<const abi::KernelImage*, std::shared_ptr<const ir::Function>> code_;
+  std::map<std::pair<const abi::KernelImage*, runtime::Version>, std::shared_ptr<const ir::Function>> code_;
 };
 
 /// "lambda at blur.cpp:14", or "blur at blur.cpp:14".

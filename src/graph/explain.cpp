@@ -58,7 +58,8 @@ class Explainer {
 
   void explain(const Draft& draft, std::size_t depth) {
     for (const Pass& pass : draft.passes) {
-      if (pass.bands) line(depth, fmt::format("in {} bands, each of which stays in the cache", pass.bands->count));
+      if (pass.bands)
+        line(depth, fmt::format("fused in {} bands, each of which stays in the cache", pass.bands->count));
       for (const Stage& stage : pass.stages) explain(draft, pass, stage, depth + (pass.bands ? 1 : 0));
     }
     for (const std::uint32_t step : draft.removed)
@@ -70,11 +71,11 @@ class Explainer {
     std::ranges::transform(stage.steps, labels.begin(),
                            [&](std::uint32_t step) -> std::string_view { return draft.labels[step]; });
     line(depth, fmt::format("kernel {}: {}", ++kernels_, fmt::join(labels, ", ")));
-    for (const std::string& deed : stage.deeds) line(depth + 1, "fused: " + deed);
+    for (const std::string& deed : stage.deeds) line(depth + 1, deed);
     bool has_window = false;
     for (std::size_t root = 0; root < stage.uses.size(); ++root) {
       if (!stage.uses[root].written || std::ranges::count(pass.windows, stage.uses[root].binding.buffer) == 0) continue;
-      line(depth + 1, fmt::format("fused: only a band of '{}' is ever kept", stage.kernel->code->roots[root].name));
+      line(depth + 1, fmt::format("only a band of '{}' is ever kept", stage.kernel->code->roots[root].name));
       has_window = true;
     }
     constexpr std::array words{"not fused", "not merged", "stores its results", "not tiled", "not in bands"};

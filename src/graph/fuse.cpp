@@ -75,8 +75,8 @@ class Fuser {
       if (!why.empty() && (is_fed || &earlier + 1 == &later))
         next.refusals.try_emplace(Way::merge, Refusal{why, earlier.stages.back().steps.back()});
       if (why.empty()) {
-        next.deeds.push_back(fmt::format("{} runs {} {}, item by item", draft_.label(next), is_fed ? "after" : "beside",
-                                         draft_.label(earlier.stages.back())));
+        next.deeds.push_back(fmt::format("fused: {} runs {} {}, item by item", draft_.label(next),
+                                         is_fed ? "after" : "beside", draft_.label(earlier.stages.back())));
       }
       return why.empty();
     });
@@ -108,7 +108,7 @@ class Fuser {
         Stage& target = stage(reader);
         users.remove(reader, target);
         const std::string deed =
-            fmt::format("{} is worked out where {} reads it", draft_.label(stage(i)), draft_.label(target));
+            fmt::format("fused: {} is worked out where {} reads it", draft_.label(stage(i)), draft_.label(target));
         target.absorb(stage(i));
         target.deeds.push_back(deed);
         target.become(fusion::recompute(*stage(i).kernel, *target.kernel, sources[reader]));
@@ -250,9 +250,9 @@ class Fuser {
     for (const std::size_t each : chain) {
       if (each == last) continue;
       target.absorb(stage(each));
-      target.deeds.push_back(fmt::format("{} fills tiles of {} in group memory for {}", draft_.label(stage(each)),
-                                         fmt::join(std::span(tile).first(fusion::outer_axis(tile) + 1), " x "),
-                                         reader));
+      target.deeds.push_back(
+          fmt::format("fused: {} fills tiles of {} in group memory for {}", draft_.label(stage(each)),
+                      fmt::join(std::span(tile).first(fusion::outer_axis(tile) + 1), " x "), reader));
       take_out(each, users);
     }
     target.become(tiling.build());

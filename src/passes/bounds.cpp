@@ -81,6 +81,14 @@ Interval Bounds::at(const Node* value, Place place) {
     facts_.about(value, place, [&](const Fact& fact) {
       if (fact.from_branch) range = refine(range, fact, value);
     });
+    facts_.about_sums(value, place, [&](const Fact& fact, const Node* sum) {
+      // The ends fit in 32 bits with room to spare, so the sum does not wrap.
+      const auto moved = [&](const Interval& by, Op op) {
+        const std::int64_t offset = sum->operands[1]->signed_value();
+        return Interval{b_.with(op, by.low, offset), b_.with(op, by.high, offset), by.valid};
+      };
+      if (range.closed()) range = moved(refine(moved(range, Op::Add), fact, sum), Op::Sub);
+    });
   }
   if (value->op == Op::Param && range.closed()) range.high = last_step(value, range.high);
   return entry->second = range;

@@ -6,10 +6,14 @@ namespace dc::passes {
 
 using namespace ir;
 
+/// As far as a stencil reaches.
+constexpr std::int64_t nearest_offset = 1024;
+
 Facts::Facts(const Function& fn)
     : facts_(1),
       places_(fn.node_count(), &facts_.front()),
       mentions_(fn.node_count()),
+      sums_(fn.node_count()),
       exits_(fn.node_count()),
       repeats_(fn.node_count()) {
   visit(fn.body, &facts_.front());
@@ -35,7 +39,12 @@ Place Facts::add(Fact fact) {
   fact.begin = facts_.size();
   const Fact* added = &facts_.emplace_back(fact);
   for (const Node* side : {fact.left, fact.right}) {
-    if (side != nullptr && !side->is_constant()) mentions_[side->id].push_back(added);
+    if (side == nullptr || side->is_constant()) continue;
+    mentions_[side->id].push_back(added);
+    if (fact.from_branch && side->op == Op::Add && side->operands[1]->is_constant() &&
+        side->operands[1]->signed_value() >= -nearest_offset && side->operands[1]->signed_value() <= nearest_offset) {
+      sums_[side->operands[0]->id].emplace_back(added, side);
+    }
   }
   return added;
 }

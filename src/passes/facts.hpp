@@ -43,6 +43,15 @@ class Facts {
     }
   }
 
+  /// Visits each comparison that is known at `place` of a sum of `value` and a constant, and that sum. A test of `x -
+  /// 1` says something of `y * w + x - 1` only by way of `x`.
+  template <class Visit>
+  void about_sums(const ir::Node* value, Place place, const Visit& visit) const {
+    for (const auto& [fact, sum] : sums_[value->id]) {
+      if (place->begin - fact->begin < fact->size) visit(*fact, sum);
+    }
+  }
+
   [[nodiscard]] const std::vector<const ir::Node*>& exits(const ir::Node* construct) const {
     return exits_[construct->id];
   }
@@ -56,6 +65,7 @@ class Facts {
   std::deque<Fact> facts_;
   std::vector<Place> places_;
   std::vector<std::vector<const Fact*>> mentions_;
+  std::vector<std::vector<std::pair<const Fact*, const ir::Node*>>> sums_;
   std::vector<std::vector<const ir::Node*>> exits_;
   std::vector<std::vector<const ir::Node*>> repeats_;
 };

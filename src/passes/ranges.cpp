@@ -229,6 +229,13 @@ Range Ranges::at(const Node* value, Place place, int depth) const {
       range = refine(range, fact.op, fact.left == value, of(fact.left == value ? fact.right : fact.left));
     }
   });
+  facts_.about_sums(value, place, [&](const Fact& fact, const Node* sum) {
+    const std::int64_t offset = sum->operands[1]->signed_value();
+    if (!Exact{__int128_t{range.low} + offset, __int128_t{range.high} + offset}.fits(value->type)) return;
+    const Range moved = refine({range.low + offset, range.high + offset}, fact.op, fact.left == sum,
+                               of(fact.left == sum ? fact.right : fact.left));
+    range = {moved.low - offset, moved.high - offset};
+  });
   return range;
 }
 

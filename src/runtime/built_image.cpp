@@ -6,6 +6,8 @@
 #include "ir/text.hpp"
 #include "ir/verify.hpp"
 #include "passes/cost.hpp"
+#include "passes/narrow_integers.hpp"
+#include "passes/simplify.hpp"
 #include "runtime/environment.hpp"
 
 namespace dc::runtime {
@@ -89,8 +91,10 @@ bool can_rebuild(const DeviceInfo& device, const abi::KernelImage& image) {
   return (image.flags & ruled_out) == 0 && !runs_host_code;
 }
 
-ir::Function code_to_rebuild(const DeviceState& device, const abi::KernelImage& image) {
-  ir::Function code = ir::parse(image.fast_ir);
+ir::Function code_to_rebuild(const DeviceState& device, const abi::KernelImage& image, Version version) {
+  ir::Function code = ir::parse(version == Version::fast ? image.fast_ir : image.checked_ir);
+  code.guarded = true;
+  if (version == Version::checked) code = passes::simplify(passes::narrow_integers(code, ir::Type::I32));
   code.rebuilt = true;
   if (depends_on_lanes(code)) code.choices.lanes = device.backend->lanes(image);
   return code;

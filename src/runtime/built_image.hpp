@@ -15,8 +15,9 @@ const abi::KernelImage& build_image(DeviceState& device, const ir::Function& cod
 /// Whether there is IR to build a stand-in for this kernel from.
 bool can_rebuild(const DeviceInfo& device, const abi::KernelImage& image);
 
-/// The fast version of a kernel, to build a stand-in from.
-ir::Function code_to_rebuild(const DeviceState& device, const abi::KernelImage& image);
+/// A kernel's code, to build a stand-in from. The checked version keeps its checks, but is guarded too: it takes for
+/// granted that no written root overlaps another, and that `ir::small_limits` hold.
+ir::Function code_to_rebuild(const DeviceState& device, const abi::KernelImage& image, Version version = Version::fast);
 
 /// Whether a kernel's results may depend on the size of its subgroups.
 bool depends_on_lanes(const ir::Function& code);

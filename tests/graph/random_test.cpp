@@ -102,7 +102,7 @@ class Program {
     const int h = h_;
     const int dx = static_cast<int>(below(5)) - 2;
     const int dy = static_cast<int>(below(5)) - 2;
-    switch (below(8)) {
+    switch (below(9)) {
       case 0:
         return s.for_each({w, h}, [=](int x, int y) { out[y * w + x] = a[y * w + x] + static_cast<Word>(x * 7 + y); });
       case 1: return s.for_each({w, h}, [=](int x, int y) { out[y * w + x] = a[x * h + y] ^ b[y * w + x]; });
@@ -121,6 +121,14 @@ class Program {
         return s.for_each(h, [=](int y) {
           Word sum = 0;
           for (int x = 0; x < w; ++x) out[y * w + x] = sum += a[y * w + x];
+        });
+      case 6:
+        return s.for_each({w, h}, [=](int x, int y) {
+          Word sum = a[(y + 2 >= h ? 2 * h - 4 - y : y + 2) * w + std::abs(x - 1)];
+          for (int k = -1; k <= 1; ++k) {
+            if (x + k >= 0 && x + k < w && y - k >= 0 && y - k < h) sum = sum * 3 + a[(y - k) * w + x + k];
+          }
+          out[y * w + x] = sum;
         });
       default:
         return s.for_each({w, h}, [=](int x, int y) {

@@ -58,7 +58,7 @@ void run_planning(const dc::Device& device, const Benchmark& benchmark, Report& 
     dc::clear_cache();
     for (double& seconds : best) {
       const std::optional<std::string> output =
-          output_of({"env", "DOTCOMPUTE_CACHE_DIR=" + dc::cache_options().folder, own_program(), "--device",
+          output_of({"/usr/bin/env", "DOTCOMPUTE_CACHE_DIR=" + dc::cache_options().folder, own_program(), "--device",
                      device.id(), "--plan", std::string(benchmark.name)});
       if (!output) throw std::runtime_error(fmt::format("planning {} failed", benchmark.name));
       seconds = std::min(seconds, std::stod(*output));

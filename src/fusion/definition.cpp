@@ -30,8 +30,7 @@ class Sum {
   };
 
   /// It looks `depth` steps into the index.
-  Sum(const Kernel& reader, const Touch& load, int depth)
-      : ranges_(reader.ranges()), place_(reader.facts().at(load.node)) {
+  Sum(const Kernel& reader, const Touch& load, int depth) : reader_(reader), place_(reader.facts().at(load.node)) {
     const Access& access = load.node->access;
     constant = static_cast<std::int64_t>(access.offset);
     add(load.node->operands[0], static_cast<std::int64_t>(access.scale), depth);
@@ -53,7 +52,7 @@ class Sum {
 
  private:
   void add(const Node* value, std::int64_t bytes, int depth) {
-    const Range range = ranges_.at(value, place_);
+    const Range range = reader_.range_at(value, place_);
     overflows_ |=
         !Range{bytes, bytes}.within({-INT32_MAX / 16, INT32_MAX / 16}) || (range.is_point() && !range.within(word));
     if (overflows_ || bytes == 0) return;
@@ -68,12 +67,13 @@ class Sum {
     if (!is_pure(value.op) || value.operands.empty() || !is_integer(value.operands[0]->type)) return false;
     const Node* x = value.operands[0];
     const Node* y = value.operands.back();
-    const Range first = ranges_.at(x, place_);
-    const Range second = ranges_.at(y, place_);
+    const Range first = reader_.range_at(x, place_);
+    const Range second = reader_.range_at(y, place_);
     if (value.op == Op::SExt || (value.op == Op::ZExt && first.low >= 0) ||
         (value.op == Op::Trunc && first.within(Range::of(value.type))))
       return add(x, bytes, depth), true;
-    if (!ranges_.never_wraps(&value)) return false;
+    const std::optional<Affine> form = reader_.form_at(&value, place_);  // It has slopes only if nothing wrapped.
+    if (!reader_.ranges().never_wraps(&value) && (!form || form->is_flat())) return false;
     if (value.op == Op::Add || value.op == Op::Sub)
       return add(x, bytes, depth), add(y, value.op == Op::Add ? bytes : -bytes, depth), true;
     if (value.op == Op::Mul && second.is_point() && second.within(word)) return add(x, bytes * second.low, depth), true;
@@ -83,7 +83,7 @@ class Sum {
     return false;
   }
 
-  const passes::Ranges& ranges_;
+  const Kernel& reader_;
   passes::Place place_;
   bool overflows_ = false;
 };

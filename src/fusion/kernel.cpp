@@ -72,8 +72,7 @@ struct Kernel::Stored {
 };
 
 Kernel::Kernel(Launch launch) : Launch(std::move(launch)), facts_(*code), ranges_(*code, facts_, known_values()) {
-  Affines affines(ranges_, extent, {true, true, true});
-  visit(code->body, affines, 1, false);
+  visit(code->body, 1, false);
 
   std::map<const Node*, Stored> arrivals;
   follow_stores(code->body, {}, arrivals);
@@ -109,22 +108,22 @@ Affine Kernel::start_of(const Node& access, Affines& affines) const {
   return {{}, 0, static_cast<std::int64_t>(bindings[access.access.root].range.size())};
 }
 
-void Kernel::visit(const Region& region, Affines& affines, double count, bool is_in_loop) {
+void Kernel::visit(const Region& region, double count, bool is_in_loop) {
   for (const Node* node : region) {
     ++size_;
-    work_ += count * weight_of(*node, affines, facts_.at(node));
+    work_ += count * weight_of(*node, affines_, facts_.at(node));
     if (accesses_memory(node->op) && code->roots[node->access.root].space == Space::Global) {
       touch_numbers_[node] = touches_.size();
       const auto bytes = static_cast<std::int64_t>(size_bytes(accessed_type(*node)) * accessed_count(*node));
-      touches_.push_back({node, start_of(*node, affines), bytes, count, is_in_loop});
+      touches_.push_back({node, start_of(*node, affines_), bytes, count, is_in_loop});
     }
     const bool is_check = info(node->op).effects == Effects::Fault;
-    if (is_check && is_proven(*node, affines)) passing_.insert(node);
+    if (is_check && is_proven(*node)) passing_.insert(node);
     if (risk_ == nullptr && (node->op == Op::Fail || (is_check && !always_passes(*node)))) risk_ = node;
     if (obstacle_.empty()) note_obstacle(*node);
     const bool is_loop = node->op == Op::Loop;
     const double turns = is_loop ? passes::turns_of(*node, facts_, ranges_) : 1;
-    for (const Region& inner : node->regions) visit(inner, affines, count * turns, is_in_loop || is_loop);
+    for (const Region& inner : node->regions) visit(inner, count * turns, is_in_loop || is_loop);
   }
 }
 
@@ -210,13 +209,20 @@ bool Kernel::writes_once(std::uint32_t root) const {
   return !reads(root) && !written_twice_.contains(root) && items_keep_apart(touches(root), extent);
 }
 
-bool Kernel::is_proven(const Node& check, Affines& affines) const {
+bool Kernel::is_proven(const Node& check) const {
   const passes::Place place = facts_.at(&check);
   if (check.op != Op::Check) return ranges_.at(check.operands[0], place).low == 1;
   if (ranges_.proves(Op::ULt, check.operands[0], check.operands[1], place)) return true;
-  const std::optional<Affine> index = affines.at(check.operands[0], place);
-  const std::int64_t end = ranges_.at(check.operands[1], place).low;
-  return index && end > 0 && index->over(extent).within({0, end - 1});
+  const passes::Range index = range_at(check.operands[0], place);
+  return index.low >= 0 && index.high < ranges_.at(check.operands[1], place).low;
+}
+
+passes::Range Kernel::range_at(const Node* value, passes::Place place) const {
+  const passes::Range range = ranges_.at(value, place);
+  const std::optional<Affine> form = form_at(value, place);
+  const passes::Range other = form ? form->over(extent) : range;
+  const passes::Range both{std::max(range.low, other.low), std::min(range.high, other.high)};
+  return both.low <= both.high ? both : range;
 }
 
 std::string Kernel::line_of(const Node& node) const {

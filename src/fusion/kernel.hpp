@@ -36,7 +36,7 @@ struct Touch {
 /// Whether no two items of `extent` touch the same byte.
 bool items_keep_apart(std::span<const Touch> touches, const Triple& extent);
 
-/// A launch, and what is proven of it.
+/// A launch, and what is proven of it. One thread at a time.
 class Kernel : public Launch {
  public:
   explicit Kernel(Launch launch);
@@ -46,6 +46,11 @@ class Kernel : public Launch {
 
   [[nodiscard]] const passes::Facts& facts() const { return facts_; }
   [[nodiscard]] const passes::Ranges& ranges() const { return ranges_; }
+  /// The form of an integer with slopes on all axes, and the tightest range that is known of it.
+  [[nodiscard]] std::optional<Affine> form_at(const ir::Node* value, passes::Place place) const {
+    return affines_.at(value, place);
+  }
+  [[nodiscard]] passes::Range range_at(const ir::Node* value, passes::Place place) const;
   [[nodiscard]] bool is_grid() const { return code->kind == ir::Kind::Grid; }
   [[nodiscard]] double items() const { return static_cast<double>(volume(extent) * volume(group_size)); }
   [[nodiscard]] std::uint64_t value_of(const ir::Node& argument) const;
@@ -89,13 +94,14 @@ class Kernel : public Launch {
 
   [[nodiscard]] std::vector<passes::KnownRange> known_values() const;
   [[nodiscard]] Affine start_of(const ir::Node& access, Affines& affines) const;
-  void visit(const ir::Region& region, Affines& affines, double count, bool is_in_loop);
-  [[nodiscard]] bool is_proven(const ir::Node& check, Affines& affines) const;
+  void visit(const ir::Region& region, double count, bool is_in_loop);
+  [[nodiscard]] bool is_proven(const ir::Node& check) const;
   void note_obstacle(const ir::Node& node);
   void follow_stores(const ir::Region& region, Stored state, std::map<const ir::Node*, Stored>& arrivals);
 
   passes::Facts facts_;
   passes::Ranges ranges_;
+  mutable Affines affines_{ranges_, extent, {true, true, true}};
   std::vector<Touch> touches_;
   std::map<const ir::Node*, std::size_t> touch_numbers_;
   std::set<Cell> certain_;

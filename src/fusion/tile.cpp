@@ -55,14 +55,14 @@ Tiling::Tiling(std::vector<SharedKernel> stages, std::size_t group_memory_bytes)
 std::string Tiling::add_halos(const Stage& reader) {
   if (!reader.halo) return "nothing reads it";
   const Kernel& kernel = *reader.kernel;
-  Affines affines(kernel.ranges(), kernel.extent, {true, true, true});
+
   for (const auto& [load, source] : reader.sources) {
     std::array<passes::Range, 3> halo = *reader.halo;
     for (std::size_t axis = 0; axis < 3; ++axis) {
       std::optional<Affine> offset = Affine{{}, source.ids[axis].constant, source.ids[axis].constant};
       offset->slopes[axis] = kernel.extent[axis] > 1 ? -1 : 0;
       for (const auto& [value, factor] : source.ids[axis].terms) {
-        const std::optional<Affine> term = affines.at(value, kernel.facts().at(load));
+        const std::optional<Affine> term = kernel.form_at(value, kernel.facts().at(load));
         offset = offset && term ? std::optional(add(*offset, *term, factor)) : std::nullopt;
       }
       if (source.is_numbered || !offset || !offset->is_flat() || offset->low < -widest_halo ||

@@ -114,19 +114,30 @@ struct Item {
   /// Gives every item the values combined in item order, so `op` need only be associative.
   template <detail::PlainBytes T, class Op>
   [[nodiscard]] T group_reduce(T value, Op op) const {
-    // Ranks leave out the items that have returned.
-    const std::uint32_t rank = dc_group_exclusive_sum_i32(1);
-    const std::uint32_t count = dc_group_sum_i32(1);
+    const std::uint64_t present = subgroup_ballot(true);
+    const auto leader = static_cast<std::size_t>(__builtin_ctzll(present));
+    const bool leads = lane() == leader;
+    const T part = subgroup_shuffle(combine_later_lanes(value, op, present), leader);
+
+    // Each subgroup that still has an item gets a slot. Runs of those are combined, and then the runs.
+    constexpr std::uint32_t run = 32;
+    const std::uint32_t rank = subgroup_shuffle(dc_group_exclusive_sum_i32(leads ? 1 : 0), leader);
     T* slots = detail::group_memory<T, abi::Sizing::per_item, Item>();
-    ::new (static_cast<void*>(slots + rank)) T(value);
-    barrier();
-    for (std::uint32_t stride = 1; stride < count; stride *= 2) {
-      if ((rank & ((2 * stride) - 1)) == 0 && rank + stride < count) {
-        const T combined = op(slots[rank], slots[rank + stride]);
-        ::new (static_cast<void*>(slots + rank)) T(combined);
-      }
+    if (leads) ::new (static_cast<void*>(slots + rank)) T(part);
+    const std::uint32_t count = dc_group_sum_i32(leads ? 1 : 0);
+    const auto combine_slots = [&](std::uint32_t step) {
       barrier();
-    }
+      if (rank % (step * run) != 0 || rank + step >= count || !leads) return;
+      T total = slots[rank];
+      for (std::uint32_t other = step; other < step * run && rank + other < count; other += step) {
+        const T combined = op(total, slots[rank + other]);
+        ::new (static_cast<void*>(&total)) T(combined);
+      }
+      ::new (static_cast<void*>(slots + rank)) T(total);
+    };
+    combine_slots(1);
+    combine_slots(run);
+    barrier();
     const T result = slots[0];
     barrier();  // The next call uses the same slots.
     return result;
@@ -160,6 +171,27 @@ struct Item {
   [[nodiscard]] std::uint64_t subgroup_ballot(bool predicate) const { return dc_subgroup_ballot(predicate); }
 
   // NOLINTEND(readability-convert-member-functions-to-static)
+
+ private:
+  /// Combines this lane's value with those of the `present` lanes after it. Each step doubles how many it holds.
+  template <class T, class Op>
+  [[nodiscard]] T combine_later_lanes(T value, Op& op, std::uint64_t present) const {
+    const std::uint32_t size = dc_subgroup_size();
+    const std::uint64_t later = present >> dc_lane() >> 1U;
+    std::uint32_t next = later != 0 ? dc_lane() + 1 + static_cast<std::uint32_t>(__builtin_ctzll(later)) : size;
+#pragma GCC unroll 6
+    for (std::uint32_t step = 0; step < 6; ++step) {
+      const std::uint32_t source = next;
+      const std::uint32_t after = subgroup_shuffle(next, source);
+      next = source < size ? after : size;
+      if (1U << step >= size) continue;
+      const T other = subgroup_shuffle(value, source);
+      if (source >= size) continue;
+      const T combined = op(value, other);
+      ::new (static_cast<void*>(&value)) T(combined);
+    }
+    return value;
+  }
 };
 
 namespace detail {

@@ -72,7 +72,7 @@ void emit_image(llvm::Module& module, const OptimisedKernel& kernel, const Optio
   std::uint64_t flags = kernel.source.flags | flags_of(fn) | (options.debug ? abi::debug_info : 0) |
                         (options.optimise ? 0 : abi::unoptimised);
   const simd::Body* widest = kernel.cpu.empty() ? nullptr : &kernel.cpu.rbegin()->second.fast;
-  if (widest != nullptr && !widest->totals.empty()) flags |= abi::merges;
+  if (widest != nullptr) flags |= kernel.cpu.rbegin()->second.flags;
 
   const auto text_of = [&](const Function& code) { return (flags & abi::cpu_only) != 0 ? std::string() : print(code); };
   Words image(module, comdat);

@@ -8,6 +8,7 @@
 #include "passes/named_barriers.hpp"
 #include "passes/narrow_integers.hpp"
 #include "passes/simplify.hpp"
+#include "passes/sink_loads.hpp"
 #include "passes/unroll.hpp"
 
 namespace dc::compiler {
@@ -19,6 +20,8 @@ ir::Function lower_for_cpu(const ir::Function& portable, bool optimise) {
   if (fn.kind == ir::Kind::Grid)
     fn = converge(lower_group_sums(lower_mma(lower_named_barriers(fn))), Convergence::Loops);
   if (optimise) fn = combine_accesses(simplify(narrow_integers(simplify(fn), ir::Type::I8)));
+  // Only a fast version has few enough checks left for this to pay.
+  if (optimise && fn.guarded) fn = sink_loads(fn);
   return remove_dead_code(fn);
 }
 

@@ -11,12 +11,15 @@ namespace {
 
 using runtime::Bands;
 
-/// What the stages of one band hand to each other should stay in a core's own cache, beside what streams through it.
-constexpr double band_bytes = 96 << 10;
+/// What the stages of one band hand to each other stays in the first-level cache if it can, and else in the second.
+constexpr double least_band_bytes = 32 << 10;
+constexpr double most_band_bytes = 256 << 10;
+constexpr double halos_in_band = 4;
 /// Less than this stays in the cache anyway.
 constexpr double least_handed_bytes = 128 << 10;
 /// A thread's share of a stage may grow by this much through rows that its neighbours run too.
-constexpr double most_repeats = 1.25;
+constexpr double most_growth = 0.25;
+constexpr double piece_growth = 0.03;
 constexpr double most_window_bytes = 8 << 20;
 /// A band of a flat range is whole vectors.
 constexpr std::int64_t flat_step = 64;
@@ -122,16 +125,20 @@ class Planner {
       problem = "what they hand on fits in the cache";
       return;
     }
-    bands.count = std::max<std::int64_t>(static_cast<std::int64_t>(threads), 2);
-    if (repeats() > most_repeats) problem = "a band of one needs rows from far off in the other";
-    // A piece of work starts by running rows that the one before it did, so it must not be too short.
-    std::int64_t pieces = bands.count;
-    for (bands.count *= 2; bands.count <= 16 * static_cast<std::int64_t>(threads) && repeats() < 1.03; bands.count *= 2)
-      pieces = bands.count;
-    const std::int64_t rows = std::ranges::max(bands.stages, {}, &Bands::Stage::rows).rows;
-    bands.count = std::max(pieces, std::min(static_cast<std::int64_t>(bytes / band_bytes), rows));
-    bands.least_run = bands.count / pieces;
-    if (bytes / static_cast<double>(bands.count) * repeats() > most_window_bytes)
+    const auto shares = static_cast<std::int64_t>(threads);
+    bands.count = std::max<std::int64_t>(shares, 2);
+    const double growth = repeats() - 1;
+    if (growth > most_growth) problem = "a band of one needs rows from far off in the other";
+    // A piece of work starts by running rows that the one before it ran too, and each band by moving them.
+    const double pieces = std::clamp(static_cast<double>(bands.count) * piece_growth / std::max(growth, 1e-9), 1.0,
+                                     16.0 * static_cast<double>(shares));
+    const double halo_bytes = bytes * growth / static_cast<double>(bands.count);
+    const double band_bytes = std::clamp(halo_bytes * halos_in_band, least_band_bytes, most_band_bytes);
+    const auto rows = static_cast<double>(std::ranges::max(bands.stages, {}, &Bands::Stage::rows).rows);
+    bands.count = (static_cast<std::int64_t>(std::min(bytes / band_bytes, rows)) + shares) / shares * shares;
+    bands.least_run = std::clamp<std::int64_t>(static_cast<std::int64_t>(static_cast<double>(bands.count) / pieces), 1,
+                                               bands.count / shares);
+    if ((bytes / static_cast<double>(bands.count)) + halo_bytes > most_window_bytes)
       problem = "their rows are too long for the cache";
   }
 

@@ -16,7 +16,7 @@ using fusion::SharedKernel;
 
 /// The simple operations that it is worth running again so as not to store and load one value. On the CPU, bands keep
 /// that value in the cache. A GPU does about sixteen for each byte that it moves, but a tile in group memory is cheap.
-constexpr double cache_work = 4;
+constexpr double cache_work = 10;
 constexpr double tile_work = 12;
 constexpr double memory_work = 64;
 

@@ -47,7 +47,7 @@ std::string compile(const char* text, abi::Isa isa) {
                       .scratch_bytes = plan.scratch_bytes,
                       .scratch_bytes_per_item = plan.scratch_bytes_per_item,
                       .cost = passes::cost_of(*plan.fast.code),
-                      .flags = plan.fast.totals.empty() ? 0U : abi::merges};
+                      .flags = plan.flags};
   std::string bytes;
   append(bytes, std::span(&header, 1));
   append<Fixup>(bytes, linked.fixups);

@@ -13,6 +13,7 @@
 #include "passes/named_barriers.hpp"
 #include "passes/narrow_integers.hpp"
 #include "passes/simplify.hpp"
+#include "passes/sink_loads.hpp"
 #include "passes/unroll.hpp"
 
 namespace dc::passes {
@@ -28,6 +29,7 @@ constexpr std::array table{
     NamedPass{"version-loops", version_loops},
     NamedPass{"unroll-fixed-loops", unroll_fixed_loops},
     NamedPass{"unroll-twice", [](const Function& fn) { return unroll_inner_loops(fn, 2); }},
+    NamedPass{"sink-loads", sink_loads},
     NamedPass{"combine-accesses", combine_accesses},
     NamedPass{"defer-checks", defer_checks},
     NamedPass{"lower-faults", lower_faults},

@@ -29,6 +29,7 @@ enum KernelFlags : std::uint16_t {
   unoptimised = 1U << 11,
   merges = 1U << 12,       ///< On the CPU each box ends with atomics on a shared buffer, so there should be few boxes.
   cooperative = 1U << 13,  ///< It has a grid barrier, so all its groups must run at once.
+  roams = 1U << 14,        ///< A row of its items may cross many rows of a buffer, so the CPU should run it in tiles.
 };
 
 /// A buffer among the arguments. The kernel sees memory through roots, and each access is checked against one.

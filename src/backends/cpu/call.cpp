@@ -37,6 +37,22 @@ Call::Call(const abi::KernelImage& image, const abi::Launch& launch) : abi::Laun
   };
 }
 
+void Call::run_in_tiles(abi::Body* body, const abi::Box& box, std::byte* scratch, abi::Fault& fault) const {
+  constexpr std::uint64_t side = 64;
+  // The last tile of a row takes what is left over, so that none is narrower than a vector.
+  const auto next = [&](std::size_t axis, std::uint64_t from) {
+    return box.end[axis] - from < 2 * side ? box.end[axis] : from + side;
+  };
+  abi::Box tile = box;
+  for (; tile.begin[1] < box.end[1]; tile.begin[1] = tile.end[1]) {
+    tile.end[1] = next(1, tile.begin[1]);
+    for (tile.begin[0] = box.begin[0]; tile.begin[0] < box.end[0] && fault.site == 0; tile.begin[0] = tile.end[0]) {
+      tile.end[0] = box.end[1] - box.begin[1] > 1 ? next(0, tile.begin[0]) : box.end[0];
+      body(this, &tile, scratch, &fault);
+    }
+  }
+}
+
 runtime::Fault Scratch::shortage(std::size_t size_bytes) {
   return {.reason = fmt::format("the host is out of memory for the {} bytes that a group works in; use smaller groups",
                                 size_bytes),

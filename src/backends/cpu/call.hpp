@@ -25,6 +25,14 @@ double work_of(const abi::KernelImage& image, const abi::CpuCode& code, const ab
 struct Call : abi::Launch {
   Call(const abi::KernelImage& image, const abi::Launch& launch);
 
+  /// Returns the box's first fault.
+  [[nodiscard]] abi::Fault run(abi::Body* body, const abi::Box& box, std::byte* scratch) const {
+    abi::Fault fault{};
+    (image->flags & abi::roams) != 0 ? run_in_tiles(body, box, scratch, fault) : body(this, &box, scratch, &fault);
+    return fault;
+  }
+  void run_in_tiles(abi::Body* body, const abi::Box& box, std::byte* scratch, abi::Fault& fault) const;
+
   const abi::KernelImage* image;
 };
 

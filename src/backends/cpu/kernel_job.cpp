@@ -36,6 +36,7 @@ void KernelJob::plan(const runtime::Request& request, std::byte* /*block*/) {
   tiny = unit_work * static_cast<double>(units) <= tiny_work;
   is_lone = units == 1 && (image->flags & abi::query) != 0;
   grain = static_cast<std::uint64_t>(grain_work / unit_work) + 1;
+  if ((image->flags & abi::roams) != 0 && whole_rows) grain = std::max(grain, plenty_of_rows_per_thread);
   if ((image->flags & abi::merges) != 0) grain = std::max<std::uint64_t>(grain, divide_up(units, 2 * threads_));
 }
 
@@ -67,8 +68,7 @@ void KernelJob::run(std::uint64_t begin, std::uint64_t end) noexcept {
   while (begin < end && state_.load(std::memory_order_relaxed) == State::fine) {
     const abi::Box box = next_box(begin, end);
     abi::Body* body = all_fast_ || (may_be_fast_ && image->guard(&context, &box)) ? code_->fast : code_->checked;
-    abi::Fault fault{};
-    body(&context, &box, scratch.data(), &fault);
+    const abi::Fault fault = context.run(body, box, scratch.data());
     if (fault.site != 0 && fail(State::faulted)) fault_ = fault;
   }
 }

@@ -108,8 +108,7 @@ class Run final : public runtime::Job {
     const Program::Stage& stage = program_.stages[number];
     Call call = stage.call;
     call.roots = addresses.data() + stage.first_root;
-    abi::Fault fault{};
-    stage.body(&call, &box, scratch, &fault);
+    const abi::Fault fault = call.run(stage.body, box, scratch);
     if (fault.site == 0) return;
     if (auto described = runtime::describe_fault(*call.image, fault)) report(number, std::move(*described));
   }

@@ -31,7 +31,26 @@ constexpr std::array integer_ops{AtomicRMWInst::Xchg, AtomicRMWInst::Add,  Atomi
                                  AtomicRMWInst::Max,  AtomicRMWInst::UMin, AtomicRMWInst::UMax,
                                  AtomicRMWInst::And,  AtomicRMWInst::Or,   AtomicRMWInst::Xor};
 
-/// What the op leaves in memory. It works on vectors too.
+/// For each lane, the sum of the lanes of `mask` before it.
+Value* sums_before(Vectors& v, Value* mask, Value* values) {
+  const int lanes = static_cast<int>(v.lanes);
+  const auto moved_up = [&](Value* vector, int by) {
+    return v.shuffle(vector, lanes, [&](int lane) { return lane >= by ? lane - by : lanes; });
+  };
+  Value* sums = moved_up(v.blend(mask, values, llvm::Constant::getNullValue(values->getType())), 1);
+  for (int by = 1; by < lanes; by *= 2) sums = combine(v, AtomicOp::add, sums, moved_up(sums, by));
+  return sums;
+}
+
+Value* compare_exchange(Vectors& v, Value* address, Value* expected, Value* value, AtomicOrdering ordering) {
+  llvm::Type* bits = v.getIntNTy(value->getType()->getScalarSizeInBits());
+  Value* outcome = v.CreateAtomicCmpXchg(address, v.CreateBitCast(expected, bits), v.CreateBitCast(value, bits), {},
+                                         ordering, llvm::AtomicCmpXchgInst::getStrongestFailureOrdering(ordering));
+  return v.CreateBitCast(v.CreateExtractValue(outcome, 0), value->getType());
+}
+
+}  // namespace
+
 Value* combine(Vectors& v, AtomicOp op, Value* old, Value* value) {
   if (op == AtomicOp::exchange) return value;
   if (old->getType()->isFPOrFPVectorTy()) {
@@ -54,7 +73,7 @@ Value* combine(Vectors& v, AtomicOp op, Value* old, Value* value) {
   }
 }
 
-/// Combines the lanes of `mask` into one value. For every op but `add` and `xor`, a lane may count twice.
+/// For every op but `add` and `xor`, a lane may count twice.
 Value* reduce(Vectors& v, AtomicOp op, Value* mask, Value* values) {
   if (op == AtomicOp::add) return v.sum(mask, values);
   if (mask != nullptr) {
@@ -68,26 +87,6 @@ Value* reduce(Vectors& v, AtomicOp op, Value* mask, Value* values) {
   }
   return v.CreateExtractElement(values, std::uint64_t{0});
 }
-
-/// For each lane, the sum of the lanes of `mask` before it.
-Value* sums_before(Vectors& v, Value* mask, Value* values) {
-  const int lanes = static_cast<int>(v.lanes);
-  const auto moved_up = [&](Value* vector, int by) {
-    return v.shuffle(vector, lanes, [&](int lane) { return lane >= by ? lane - by : lanes; });
-  };
-  Value* sums = moved_up(v.blend(mask, values, llvm::Constant::getNullValue(values->getType())), 1);
-  for (int by = 1; by < lanes; by *= 2) sums = combine(v, AtomicOp::add, sums, moved_up(sums, by));
-  return sums;
-}
-
-Value* compare_exchange(Vectors& v, Value* address, Value* expected, Value* value, AtomicOrdering ordering) {
-  llvm::Type* bits = v.getIntNTy(value->getType()->getScalarSizeInBits());
-  Value* outcome = v.CreateAtomicCmpXchg(address, v.CreateBitCast(expected, bits), v.CreateBitCast(value, bits), {},
-                                         ordering, llvm::AtomicCmpXchgInst::getStrongestFailureOrdering(ordering));
-  return v.CreateBitCast(v.CreateExtractValue(outcome, 0), value->getType());
-}
-
-}  // namespace
 
 /// One item's atomic op. Only memory that `is_shared` with other threads needs the processor's atomics.
 Value* Emitter::atomic_at(const Node& atomic, Value* address, const Values& operands, bool is_shared) {
@@ -144,6 +143,7 @@ void Emitter::emit_atomic(const Node& atomic) {
     if (atomic.atomic.order != abi::Order::relaxed) v_.CreateFence(ordering_of(atomic));
     return;
   }
+  if (accumulate(atomic)) return;
   const std::uint32_t root = atomic.access.root;
   const auto total =
       std::ranges::find(body_.totals, root, [](const Total& candidate) { return candidate.update->access.root; });

@@ -4,6 +4,7 @@
 #include <llvm/IR/DIBuilder.h>
 
 #include <map>
+#include <set>
 
 #include "codegen/simd/lower.hpp"
 #include "codegen/simd/scratch.hpp"
@@ -14,6 +15,13 @@ namespace dc::simd {
 
 /// One pure op, on scalars or on vectors. A math function that is still an op is called for each lane of `mask`.
 Value* compute(Vectors& v, const ir::Node& node, const Values& operands, Value* mask, bool fast_math);
+
+/// What an atomic op leaves in memory. It works on vectors too.
+Value* combine(Vectors& v, abi::AtomicOp op, Value* old, Value* value);
+/// Combines the lanes of `mask` into one value.
+Value* reduce(Vectors& v, abi::AtomicOp op, Value* mask, Value* values);
+/// The operand with which an atomic op changes nothing.
+llvm::Constant* identity(Vectors& v, const ir::Node& update);
 
 inline std::string span_symbol(const Body& body) { return body.symbol + "_span"; }
 inline std::string border_symbol(const Body& body) { return body.symbol + "_border"; }
@@ -73,6 +81,7 @@ class Emitter {
   void emit_groups();
   void emit_phase(const Node& phase);
   Value* busy_width(const Node& phase);
+  [[nodiscard]] bool is_same_for_all(const Node& phase) const;
 
   // values.cpp
   void emit(const ir::Region& region);
@@ -122,6 +131,18 @@ class Emitter {
   void scatter(const Node& store, std::size_t field);
   llvm::Instruction* tagged(llvm::Instruction* instruction, const Node& access);
 
+  // neighbours.cpp
+  /// Loads whose indices differ by constants, by that constant.
+  struct Row {
+    std::multimap<std::int64_t, const Node*> loads;
+    std::int64_t own_offset;  ///< That of the load that is being emitted.
+  };
+  /// Returns whether the load, which is in `region`, now has its value.
+  bool load_with_neighbours(const ir::Region& region, const Node& load);
+  [[nodiscard]] Row row_of(const ir::Region& region, const Node& first) const;
+  std::map<std::int64_t, Value*> shift_along(const Row& row, const Node& load);
+  std::map<std::int64_t, Value*> gather_pair(const Row& row, const Node& load);
+
   // streaming.cpp
   void plan_streams();
   Value* skew_of_row(Value* first, Value* end);
@@ -134,9 +155,16 @@ class Emitter {
   Value* drift(const Node* value, int depth);
 
   // totals.cpp
+  void choose_totals();
   void open_totals();
   void close_totals();
+  void unless_identity(const Node& update, Value* value, Vectors::Body body);
   void for_copy(const Total& total, std::uint64_t step, llvm::function_ref<void(Value* address, Value* offset)> body);
+
+  // accumulators.cpp
+  void open_accumulators(const ir::Region& region, ir::Space space);
+  bool accumulate(const Node& update);
+  void close_accumulators(const ir::Region& region, ir::Space space);
 
   // atomics.cpp
   void emit_atomic(const Node& atomic);
@@ -184,9 +212,11 @@ class Emitter {
   std::array<Value*, 3> group_ids_{};
   std::array<Value*, 3> group_size_{};
 
-  std::map<std::uint32_t, Value*> own_totals_;  ///< By root: whether this box adds to a copy of its own.
-  Value* scratch_start_ = nullptr;
-  std::map<std::uint32_t, Values> prefetches_;  ///< By root: those that are not emitted yet.
+  std::map<std::uint32_t, Value*> own_totals_;               ///< By root: whether this box adds to a copy of its own.
+  std::map<std::uint32_t, llvm::AllocaInst*> accumulators_;  ///< By the id of the atomic op.
+  std::map<std::uint32_t, Values> prefetches_;               ///< By root: those that are not emitted yet.
+
+  std::set<const Node*> preloaded_;  ///< Later loads that got their values along with a neighbour.
 
   std::vector<const Node*> streams_;  ///< The stores that bypass the cache when `streaming_` is true.
   Value* streaming_ = nullptr;

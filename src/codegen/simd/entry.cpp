@@ -33,8 +33,9 @@ void define(llvm::Function& function, const Body& body, const Target& target, ll
   Emitter(function, body, target, debug_scope).run();
 }
 
-void define_inline(llvm::Function& function, const Code& code, const Target& target) {
-  define(function, {.code = code, .symbol = function.getName().str(), .one_item = true}, target, nullptr);
+void define_inline(llvm::Function& function, const Code& code, const std::vector<Total>& totals, const Target& target) {
+  define(function, {.code = code, .symbol = function.getName().str(), .totals = totals, .one_item = true}, target,
+         nullptr);
   function.setLinkage(llvm::GlobalValue::InternalLinkage);
   function.setComdat(nullptr);
   function.addFnAttr(llvm::Attribute::AlwaysInline);
@@ -60,8 +61,8 @@ void lower_kernel(llvm::Module& module, const Plan& plan, bool debug_info) {
     if (!function->isDeclaration()) continue;
     if (body->border != nullptr) {
       define_inline(*declare(module, span_symbol(*body), llvm::Type::getInt64Ty(module.getContext()), 2),
-                    body->interior_span, *plan.target);
-      define_inline(*declare_body(module, border_symbol(*body)), body->border, *plan.target);
+                    body->interior_span, {}, *plan.target);
+      define_inline(*declare_body(module, border_symbol(*body)), body->border, body->totals, *plan.target);
     }
     define(*function, *body, *plan.target,
            file == nullptr ? nullptr
@@ -134,7 +135,7 @@ void Emitter::emit_prologue() {
   });
   if (fn_.kind == ir::Kind::Helper) return;
 
-  Value* scratch = scratch_start_ =
+  Value* scratch =
       v_.CreatePtrAdd(function_.getArg(scratch_parameter), v_.getInt64(body_.totals.empty() ? 0 : totals_bytes));
   frames_ = v_.CreatePtrAdd(scratch, v_.getInt64(scratch_.fixed_roots_bytes()));
   for (std::uint32_t i = 0; i < fn_.roots.size(); ++i) {
@@ -214,7 +215,8 @@ void Emitter::call_on(const std::string& symbol, const Corners& corners) {
   for (std::size_t i = 0; i < corners.size(); ++i)
     v_.CreateStore(corners[i], v_.CreateConstGEP1_64(v_.getInt64Ty(), part, i));
   v_.CreateCall(declare_body(*function_.getParent(), symbol),
-                {function_.getArg(launch_parameter), part, scratch_start_, function_.getArg(fault_parameter)});
+                {function_.getArg(launch_parameter), part, function_.getArg(scratch_parameter),
+                 function_.getArg(fault_parameter)});
 }
 
 Emitter::Corners Emitter::own_box() {

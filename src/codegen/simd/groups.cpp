@@ -75,15 +75,27 @@ Value* Emitter::busy_width(const Node& phase) {
   return group_size_[0];
 }
 
+/// Whether one vector does all that a phase does, as when it only clears a total.
+bool Emitter::is_same_for_all(const Node& phase) const {
+  return llvm::all_of(phase.regions[0], [&](const Node* node) {
+    const bool is_plain =
+        node->op == Op::Store ? fn_.roots[node->access.root].space == ir::Space::Group : node->op == Op::Exit;
+    return ir::is_pure(node->op) ||
+           (is_plain && llvm::all_of(node->operands, [&](const Node* each) { return each->is_constant(); }));
+  });
+}
+
 void Emitter::emit_phase(const Node& phase) {
   llvm::AllocaInst* vote = labels_[phase.id].arrived = v_.variable(v_.getInt1Ty());
   v_.CreateStore(v_.getFalse(), vote);
-  Value* width = busy_width(phase);
+  const bool runs_once = is_same_for_all(phase);
+  Value* width = runs_once ? v_.getInt64(1) : busy_width(phase);
+  open_accumulators(phase.regions[0], ir::Space::Group);
   if (width != group_size_[0] && !llvm::isa<llvm::Constant>(width))
     width = v_.CreateBinaryIntrinsic(llvm::Intrinsic::umax, width, v_.getInt64(1));
   Value* row_vectors = v_.CreateUDiv(v_.CreateAdd(group_size_[0], v_.getInt64(v_.lanes - 1)), v_.getInt64(v_.lanes));
   const auto count_axis = [&](std::size_t axis, llvm::function_ref<void(Value*)> body) {
-    v_.count(v_.getInt64(0), group_size_[axis], 1, body);
+    v_.count(v_.getInt64(0), runs_once ? v_.getInt64(1) : group_size_[axis], 1, body);
   };
   count_axis(2, [&](Value* z) {
     count_axis(1, [&](Value* y) {
@@ -98,6 +110,7 @@ void Emitter::emit_phase(const Node& phase) {
     });
   });
   ids_.fill(v_.getInt64(0));
+  close_accumulators(phase.regions[0], ir::Space::Group);
   for (const Node* result : phase.results) values_[result->id] = v_.get(vote);
 }
 

@@ -11,6 +11,7 @@ void Emitter::emit_items() {
   const Corners box = own_box();
   if (body_.one_item) {
     ids_ = {box[0], box[1], box[2]};
+    choose_totals();
     return run_to_end(fn_.body);
   }
   const auto for_rows = [&](llvm::function_ref<void()> body) {
@@ -49,20 +50,30 @@ void Emitter::emit_items() {
     const auto [from, to] = sides[side];
     llvm::BasicBlock* after = v_.block();
     v_.continue_if(v_.CreateICmpULT(v_.CreateSub(v_.CreateSub(to, from), v_.getInt64(1)), narrow), after);
-    v_.count(from, to, 1, [&](Value* x) { call_on(border_symbol(body_), {x, ids_[1], ids_[2], x, x, x}); });
+    v_.count(from, to, 1, [&](Value* x) {
+      const auto next = [&](Value* id) { return v_.CreateAdd(id, v_.getInt64(1)); };
+      call_on(border_symbol(body_), {x, ids_[1], ids_[2], next(x), next(ids_[1]), next(ids_[2])});
+    });
     v_.continue_at(after);
   };
   plan_streams();
   open_totals();
   for_rows([&] {
     run_border(0);
-    Value* start = body_.may_overlap ? v_.CreateSub(first, skew_of_row(first, end)) : first;
-    run_vectors(start, end, [&](Value* x) {
-      if (start != first) x = v_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, x, first);
-      if (body_.may_overlap)
-        ids_[0] = v_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, x, v_.CreateSub(end, v_.getInt64(v_.lanes)));
-      run_to_end(fn_.body);
-    });
+    if (body_.may_overlap) {
+      // The first and the last vector move inward to fit.
+      llvm::AllocaInst* place = v_.variable(v_.getInt64Ty());
+      v_.CreateStore(first, place);
+      Value* last = v_.CreateSub(end, v_.getInt64(v_.lanes));
+      run_vectors(v_.CreateSub(first, skew_of_row(first, end)), end, [&](Value* x) {
+        ids_[0] = v_.get(place);
+        v_.CreateStore(v_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, v_.CreateAdd(x, v_.getInt64(v_.lanes)), last),
+                       place);
+        run_to_end(fn_.body);
+      });
+    } else {
+      run_vectors(first, end, [&](Value* /*x*/) { run_to_end(fn_.body); });
+    }
     run_border(1);
   });
   close_totals();

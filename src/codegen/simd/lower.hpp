@@ -25,6 +25,9 @@ struct Total {
   std::uint64_t most_bytes;
 };
 
+/// Whether all that `region` does to the root of `update` is such atomic ops, whose old values have no `uses`.
+bool only_updates(const ir::Region& region, const ir::Node& update, std::span<const std::uint32_t> uses);
+
 /// The scratch space that a body with totals has in front of the rest.
 inline constexpr std::uint64_t totals_bytes = std::uint64_t{256} << 10U;
 
@@ -52,7 +55,8 @@ struct Body {
 struct Plan {
   const Target* target = nullptr;
   Body checked;
-  Body fast;  ///< It is `checked` again where a second body would gain little.
+  Body fast;                ///< It is `checked` again where a second body would gain little.
+  std::uint64_t flags = 0;  ///< The `abi::KernelFlags` that say how to share out its work.
   std::uint64_t scratch_bytes = 0;
   std::uint64_t scratch_bytes_per_item = 0;
 };

@@ -126,6 +126,24 @@ bool is_bound_by_gathers(const Function& fn) {
   });
 }
 
+/// Whether a `for_each` over rows gathers or scatters at places that follow from its ids alone, as to turn an image.
+bool roams(const Function& fn) {
+  const Shapes shapes(fn, true);
+  std::vector<bool> is_data(fn.node_count());
+  bool has_rows = false;
+  bool strays = false;
+  walk(fn.body, [&](const Node* node) {
+    const auto from_data = [&](const Node* value) {
+      return !shapes.is_uniform(value) && (is_data[value->id] || value->target != nullptr);
+    };
+    is_data[node->id] = accesses_memory(node->op) || std::ranges::any_of(node->operands, from_data);
+    has_rows |= node->op == Op::GlobalId && node->immediate == 1;
+    strays |= accesses_memory(node->op) && fn.roots[node->access.root].space == Space::Global &&
+              shapes[node->operands[0]].kind == Shape::Varying && !from_data(node->operands[0]);
+  });
+  return has_rows && strays;
+}
+
 bool is_idempotent(const Function& fn) {
   return !contains(fn.body, [&](const Node* node) {
     return node->op == Op::Print || node->op == Op::Clock || is_atomic(node->op) ||
@@ -134,24 +152,26 @@ bool is_idempotent(const Function& fn) {
   });
 }
 
-std::vector<Total> find_totals(const Function& fn) {
-  const std::vector<std::uint32_t> uses = count_uses(fn);
+std::vector<Total> find_totals(const Body& body) {
+  const Function& fn = *body.code;
   // An update that orders anything must not be put off.
   const auto orders = [](const Node* node) {
     return node->op == Op::Fence || node->op == Op::GridBarrier ||
            (is_atomic(node->op) && node->atomic.order != abi::Order::relaxed);
   };
   std::vector<Total> totals;
-  for (std::uint32_t root = 0; root < fn.roots.size() && !contains(fn.body, orders); ++root) {
+  for (std::uint32_t root = 0;
+       root < fn.roots.size() && !contains((body.border != nullptr ? *body.border : fn).body, orders); ++root) {
     const Node* update = nullptr;
-    const bool is_mixed = contains(fn.body, [&](const Node* node) {
-      if (!accesses_memory(node->op) || node->access.root != root) return false;
-      if (update == nullptr) update = node;
-      return node->op != Op::Atomic || uses[node->id] != 0 || node->atomic.op == abi::AtomicOp::exchange ||
-             node->atomic.op != update->atomic.op || node->type != update->type ||
-             fn.roots[root].alignment < size_bytes(node->type);
-    });
-    if (update != nullptr && !is_mixed && fn.roots[root].space == Space::Global) totals.push_back({update, 0, 0});
+    const auto finds = [&](const Node* node) {
+      return update = node, accesses_memory(node->op) && node->access.root == root;
+    };
+    // The items of a border run other code than the interior's, which must be able to use the copy too.
+    const auto suits = [&](const Function& code) { return only_updates(code.body, *update, count_uses(code)); };
+    if (fn.roots[root].space == Space::Global && contains(fn.body, finds) && suits(fn) &&
+        (body.border == nullptr || suits(*body.border)) && fn.roots[root].alignment >= size_bytes(update->type)) {
+      totals.push_back({update, 0, 0});
+    }
   }
   for (std::size_t i = 0; i < totals.size(); ++i) {
     totals[i].most_bytes = totals_bytes / std::bit_ceil(totals.size());
@@ -176,7 +196,8 @@ unsigned choose_lanes(const Function& fn, const Target& target, bool interleave)
 
   unsigned most = least;
   if (interleave && (whole.operations > 40 || whole.widest_bits == 16)) most = 2 * least;
-  if (interleave && (has_loop || (whole.operations > 80 && whole.gathers == 0))) most = 4 * least;
+  if (interleave && (has_loop || (whole.gathers == 0 ? whole.operations > 80 : whole.operations > 6 * whole.gathers)))
+    most = 4 * least;
   // Outside a loop a value is used about once, so to spill some costs little.
   if (!has_loop) live_bits = whole.live_bits / 2;
   if (fn.kind == Kind::Grid) {
@@ -192,6 +213,14 @@ unsigned choose_lanes(const Function& fn, const Target& target, bool interleave)
 }
 
 }  // namespace
+
+bool only_updates(const Region& region, const Node& update, std::span<const std::uint32_t> uses) {
+  return !contains(region, [&](const Node* node) {
+    return accesses_memory(node->op) && node->access.root == update.access.root &&
+           (node->op != Op::Atomic || uses[node->id] != 0 || node->atomic.op == abi::AtomicOp::exchange ||
+            node->atomic.op != update.atomic.op || node->type != update.type);
+  });
+}
 
 Plan plan(const Code& checked, const Code& fast, const Target& target, const std::string& name, std::uint64_t flags) {
   const bool is_one_vector_wide = (flags & abi::sixteen_lanes) != 0;
@@ -217,8 +246,10 @@ Plan plan(const Code& checked, const Code& fast, const Target& target, const std
     plan.fast.lanes = is_one_vector_wide ? 16 : choose_lanes(code, target, !is_large(code));
     if (code.choices.lanes != 0) plan.fast.lanes = code.choices.lanes;
     plan.fast.reads_on = is_one_vector_wide;
+    // With a loop, a narrower vector for the rest of a row costs less, unless every row has a rest.
     plan.fast.may_overlap =
-        is_idempotent(code) && !contains(code.body, [](const Node* node) { return node->op == Op::Loop; });
+        is_idempotent(code) &&
+        (plan.fast.border != nullptr || !contains(code.body, [](const Node* node) { return node->op == Op::Loop; }));
     // The checked body runs what is left of a row. A grid's subgroups must have one size throughout.
     if (uses_subgroups(*checked)) {
       plan.checked.lanes = plan.fast.lanes;
@@ -234,8 +265,11 @@ Plan plan(const Code& checked, const Code& fast, const Target& target, const std
     plan.scratch_bytes = std::max(plan.scratch_bytes, scratch.bytes());
     plan.scratch_bytes_per_item = std::max(plan.scratch_bytes_per_item, scratch.bytes_per_item());
   }
-  if (plan.fast.symbol == fast_symbol) plan.fast.totals = find_totals(*plan.fast.code);
-  if (!plan.fast.totals.empty()) plan.scratch_bytes += totals_bytes;
+  if (plan.fast.symbol == fast_symbol) plan.fast.totals = find_totals(plan.fast);
+  if (checked->guarded && plan.fast.symbol == fast_symbol) plan.checked.totals = find_totals(plan.checked);
+  if (!plan.fast.totals.empty() || !plan.checked.totals.empty()) plan.scratch_bytes += totals_bytes;
+  if (!plan.fast.totals.empty()) plan.flags |= abi::merges;
+  if (fast != nullptr && plan.fast.totals.empty() && roams(*plan.fast.code)) plan.flags |= abi::roams;
   return plan;
 }
 

@@ -6,6 +6,8 @@ namespace dc::simd {
 Value* Emitter::subgroup_op(const Node& node) {
   const Node* operand = node.operands[0];
   if (node.op == ir::Op::Ballot) {
+    // As a plain number, it lets LLVM work out which lanes the shuffles that follow from it take.
+    if (mask_ == nullptr && operand->is_constant(1)) return v_.getInt64(UINT64_MAX >> (64 - v_.lanes));
     return v_.CreateZExt(v_.lanes == 1 ? scalar(operand) : v_.to_bits(v_.restrict(mask_, vector(operand))),
                          v_.getInt64Ty());
   }

@@ -2,11 +2,9 @@
 #include "codegen/simd/emitter.hpp"
 
 namespace dc::simd {
-namespace {
 
 using abi::AtomicOp;
 
-/// The value that changes nothing.
 llvm::Constant* identity(Vectors& v, const ir::Node& update) {
   llvm::Type* type = v.scalar_type(update.type);
   const unsigned bits = ir::bit_width(update.type);
@@ -21,8 +19,6 @@ llvm::Constant* identity(Vectors& v, const ir::Node& update) {
   }
 }
 
-}  // namespace
-
 /// Visits the copy by byte offset, `step` bytes at a time, if this box has one.
 void Emitter::for_copy(const Total& total, std::uint64_t step, llvm::function_ref<void(Value*, Value*)> body) {
   const std::uint32_t root = total.update->access.root;
@@ -34,7 +30,16 @@ void Emitter::for_copy(const Total& total, std::uint64_t step, llvm::function_re
   v_.continue_at(after);
 }
 
-void Emitter::open_totals() {
+void Emitter::unless_identity(const Node& update, Value* value, Vectors::Body body) {
+  llvm::Type* bits = v_.getIntNTy(ir::bit_width(update.type));
+  llvm::BasicBlock* next = v_.block();
+  v_.continue_if(v_.CreateICmpNE(v_.CreateBitCast(value, bits), v_.CreateBitCast(identity(v_, update), bits)), next);
+  v_.scoped(body);
+  v_.continue_at(next);
+}
+
+/// A box has a copy of all that a part of it would, so an item of a border can use its caller's.
+void Emitter::choose_totals() {
   const Corners box = own_box();
   Value* items = v_.getInt64(1);
   for (std::size_t axis = 0; axis < 3; ++axis)
@@ -45,6 +50,13 @@ void Emitter::open_totals() {
     Value* most = v_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, v_.getInt64(total.most_bytes),
                                            v_.CreateMul(items, v_.getInt64(bytes_an_item)));
     own_totals_[total.update->access.root] = v_.CreateICmpULE(root_bytes_[total.update->access.root], most);
+  }
+}
+
+void Emitter::open_totals() {
+  choose_totals();
+  open_accumulators(fn_.body, ir::Space::Global);
+  for (const Total& total : body_.totals) {
     Value* empty =
         v_.CreateVectorSplat(Scratch::alignment / ir::size_bytes(total.update->type), identity(v_, *total.update));
     for_copy(total, Scratch::alignment, [&](Value* line, Value* /*offset*/) {
@@ -54,16 +66,13 @@ void Emitter::open_totals() {
 }
 
 void Emitter::close_totals() {
+  close_accumulators(fn_.body, ir::Space::Global);
   for (const Total& total : body_.totals) {
     const Node& update = *total.update;
-    llvm::Type* bits = v_.getIntNTy(ir::bit_width(update.type));
     for_copy(total, ir::size_bytes(update.type), [&](Value* word, Value* offset) {
       Value* value = v_.CreateLoad(v_.scalar_type(update.type), word);
-      llvm::BasicBlock* next = v_.block();
-      v_.continue_if(v_.CreateICmpNE(v_.CreateBitCast(value, bits), v_.CreateBitCast(identity(v_, update), bits)),
-                     next);
-      atomic_at(update, v_.CreatePtrAdd(roots_[update.access.root], offset), {value}, true);
-      v_.continue_at(next);
+      unless_identity(update, value,
+                      [&] { atomic_at(update, v_.CreatePtrAdd(roots_[update.access.root], offset), {value}, true); });
     });
   }
 }

@@ -17,6 +17,7 @@ void Emitter::emit(const ir::Region& region) {
                                 llvm::DILexicalBlockFile::get(v_.getContext(), debug_scope_, file, 0)));
     }
     if (ir::is_construct(node->op) || ir::is_terminator(node->op)) emit_prefetches();
+    if (node->op == Op::Load && load_with_neighbours(region, *node)) continue;
     const bool repeats = node->op == Op::Loop || node->op == Op::Phase;
     if (repeats) loops_.push_back(node);
     emit(*node);
@@ -109,6 +110,13 @@ Value* Emitter::vector(const Node* node) {
 
 Value* Emitter::compute_vector(const Node& node) {
   if (Value* mask = compare_line(node)) return mask;
+  if (const Shape& line = shapes_[node.operands[0]];
+      node.op == Op::Mul && node.operands[1]->is_constant() && line.kind == Shape::Linear && line.certain) {
+    // A hash of a counter is too steep to be of use as an index, but is still a sum, and that is cheaper.
+    llvm::Type* element = v_.scalar_type(node.type);
+    Value* first = v_.CreateMul(v_.CreateTrunc(this->line(node.operands[0]).base, element), scalar(node.operands[1]));
+    return v_.CreateAdd(v_.splat(first), v_.CreateMul(v_.ramp(element, line.stride), vector(node.operands[1])));
+  }
   Values operands;
   // A select on a scalar needs no mask.
   for (const Node* operand : node.operands)

@@ -103,7 +103,7 @@ class Planner {
         const std::optional<Bands::Rows> written = rows_of(first, early.root());
         const std::optional<Bands::Rows> read = rows_of(second, late.root());
         if (!written || !read) {
-          problem = fmt::format("the {} does not move on from row to row",
+          problem = fmt::format("the {} does not move on by a fixed step from row to row",
                                 written ? "read of " + second.describe(late) : "write to " + first.describe(early));
           return;
         }

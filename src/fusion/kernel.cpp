@@ -232,7 +232,8 @@ std::string Kernel::line_of(const Node& node) const {
 }
 
 std::string Kernel::describe(const Touch& touch) const {
-  return fmt::format("'{}' at {}", code->roots[touch.root()].name, line_of(*touch.node));
+  const std::string name = fmt::format("'{}'", code->roots[touch.root()].name);
+  return touch.node->location.line != 0 ? name + " at " + line_of(*touch.node) : name;
 }
 
 }  // namespace dc::fusion

@@ -67,8 +67,7 @@ class Held {
 
 KernelProperties properties_of(const runtime::Stage& launch, runtime::DeviceState& device) {
   constexpr std::size_t usual_group_items = 256;
-  std::vector<runtime::MemoryRange> no_roots;
-  const runtime::Request request = launch.resolve({}, no_roots);
+  const runtime::Request request = launch.without_roots();
   const abi::KernelImage& image = *request.image;
   const std::size_t items = fusion::volume(request.launch.group_size);
   const std::size_t most =
@@ -93,7 +92,7 @@ void Graph::replace(detail::Region original, detail::Region replacement, std::si
   Held(state_, Held::to_use).graph().replace(original, replacement, element_bytes);
 }
 
-std::vector<Tuning> Graph::tune() const { return Held(state_, Held::to_use).graph().tune(); }
+std::vector<Tuning> Graph::tune() const { return graph::tune(Held(state_, Held::to_use).graph()); }
 
 std::string Graph::explain() const { return graph::explain(Held(state_, Held::to_look).graph()); }
 

@@ -64,6 +64,12 @@ void Stage::become(fusion::SharedKernel built) {
   }
 }
 
+std::string Draft::all_labels(const Stage& stage, std::string_view separator) const {
+  std::string text;
+  for (const std::uint32_t step : stage.steps) text += fmt::format("{}{}", text.empty() ? "" : separator, labels[step]);
+  return text;
+}
+
 std::vector<fusion::SharedKernel> Pass::kernels() const {
   std::vector<fusion::SharedKernel> kernels(stages.size());
   std::ranges::transform(stages, kernels.begin(), &Stage::kernel);
@@ -119,9 +125,10 @@ std::string label_for(const Step& step) {
   const std::string_view name = image.name;
   const abi::Site* site =
       std::find_if(image.sites, image.sites + image.site_count, [](const abi::Site& each) { return each.line != 0; });
-  if (name.starts_with("lambda at ") || site == image.sites + image.site_count) return std::string(name);
+  if (name.starts_with("lambda at ") || site == image.sites + image.site_count)
+    return fmt::format("#{} {}", step.number, name);
   const std::string_view path = site->file;
-  return fmt::format("{} at {}:{}", name, path.substr(path.rfind('/') + 1), site->line);
+  return fmt::format("#{} {} at {}:{}", step.number, name, path.substr(path.rfind('/') + 1), site->line);
 }
 
 bool any_overlap(std::span<const Use> uses) {

@@ -46,6 +46,7 @@ struct Pass {
 struct Draft {
   /// That of its last step.
   [[nodiscard]] const std::string& label(const Stage& stage) const { return labels[stage.steps.back()]; }
+  [[nodiscard]] std::string all_labels(const Stage& stage, std::string_view separator = ", ") const;
   /// Whether only this segment can see a buffer's values.
   [[nodiscard]] bool is_private(std::uint32_t buffer) const { return private_buffers.contains(buffer); }
 
@@ -74,7 +75,7 @@ class Analyst {
   std::map<std::pair<const abi::KernelImage*, runtime::Version>, std::shared_ptr<const ir::Function>> code_;
 };
 
-/// "lambda at blur.cpp:14", or "blur at blur.cpp:14".
+/// "#2 lambda at blur.cpp:14", or "#2 blur at blur.cpp:14".
 std::string label_for(const Step& step);
 
 bool any_overlap(std::span<const Use> uses);

@@ -67,10 +67,7 @@ class Explainer {
   }
 
   void explain(const Draft& draft, const Pass& pass, const Stage& stage, std::size_t depth) {
-    std::vector<std::string_view> labels(stage.steps.size());
-    std::ranges::transform(stage.steps, labels.begin(),
-                           [&](std::uint32_t step) -> std::string_view { return draft.labels[step]; });
-    line(depth, fmt::format("kernel {}: {}", ++kernels_, fmt::join(labels, ", ")));
+    line(depth, fmt::format("kernel {}: {}", ++kernels_, draft.all_labels(stage)));
     for (const std::string& deed : stage.deeds) line(depth + 1, deed);
     bool has_window = false;
     for (std::size_t root = 0; root < stage.uses.size(); ++root) {

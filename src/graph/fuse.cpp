@@ -238,7 +238,8 @@ class Fuser {
     }
     const double extra = (work / definition.items()) - definition.work();
     if (extra <= worth * static_cast<double>(definition.certain().size())) return {};
-    return fmt::format("to work it out wherever it is read would add about {:.0f} operations an item", extra);
+    return fmt::format("to work it out wherever it is read would add about {:.0f} operations for each of its items",
+                       extra);
   }
 
   void make_tiles(const std::set<std::size_t>& chain, const fusion::Tiling& tiling, Users& users) {

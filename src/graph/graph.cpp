@@ -5,23 +5,20 @@
 #include <algorithm>
 
 #include "runtime/environment.hpp"
-#include "runtime/launch.hpp"
 #include "runtime/recorder.hpp"
-#include "runtime/tuning/trials.hpp"
-#include "runtime/tuning/tuner.hpp"
 
 namespace dc::graph {
 namespace {
+
+detail::Target* retained(detail::Target& target) { return detail::retain(&target), &target; }
+
+}  // namespace
 
 void expect_no_recording() {
   if (runtime::thread_recorder == nullptr) return;
   throw Error(ErrorKind::conflict,
               "a graph cannot run while another is being recorded; record its launches into that one instead");
 }
-
-detail::Target* retained(detail::Target& target) { return detail::retain(&target), &target; }
-
-}  // namespace
 
 Graph::Graph(detail::Target& target, detail::Body body, GraphOptions options)
     : target_(retained(target)), recording_(record(target, body)), options_(options) {}
@@ -32,7 +29,7 @@ Plan& Graph::plan() {
   storages_.resize(plan.buffers.size());
   for (std::size_t i = 0; i < recording_.buffers.size(); ++i) storages_[i] = &*recording_.buffers[i];
   for (const auto& [number, home] : plan.homes) storages_[number] = &*home;
-  if (runtime::environment().tune && options_.fuse && runtime::thread_recorder == nullptr) tune();
+  if (runtime::environment().tune && options_.fuse && runtime::thread_recorder == nullptr) tune(*this);
   return plan;
 }
 
@@ -95,49 +92,6 @@ std::vector<runtime::Access> Graph::accesses() {
     for (Work& work : part.work) std::ranges::copy(work.accesses(storages()), std::back_inserter(all));
   }
   return all;
-}
-
-/// Each kernel is tuned on what those before it have made of copies of the buffers. Every segment runs once.
-std::vector<Tuning> Graph::tune() {
-  expect_no_recording();
-  Plan& plan = this->plan();
-  const runtime::Copies copies(accesses());
-  const runtime::Trials trials(timeline(), copies);
-  std::vector<detail::Storage*> scratch(storages_.size());
-  std::ranges::transform(storages_, scratch.begin(), [&](detail::Storage* storage) { return copies.of(storage); });
-
-  std::vector<Tuning> reports;
-  for (const Draft& draft : plan.drafts) {
-    for (const Pass& pass : draft.passes) {
-      std::vector<runtime::Stage> launches;
-      launches.reserve(pass.stages.size());
-      for (const Stage& stage : pass.stages) launches.push_back(launch_of(draft, stage, timeline().device()));
-      std::vector<runtime::MemoryRange> no_roots;
-      runtime::Request request = launches[0].resolve({}, no_roots);
-      if (pass.bands) {
-        for (const Stage& stage : pass.stages)
-          reports.push_back({draft.label(stage), {{"default", 0, "it runs in bands"}}});
-      } else {
-        std::vector<runtime::Access> roots;
-        for (const auto& [binding, read, written] : pass.stages[0].uses)
-          roots.push_back({binding.range.size() != 0 ? scratch[plan.buffers[binding.buffer].home] : nullptr,
-                           binding.range, read, written});
-        reports.push_back(runtime::tune(timeline(), request, roots));
-        reports.back().name = draft.label(pass.stages[0]);
-      }
-      if (&pass == &plan.drafts.back().passes.back() || (request.image->flags & abi::prints) != 0) continue;
-      {
-        runtime::Lock lock = runtime::lock_runtime();
-        runtime::load_kernel(lock, timeline().device(), request);
-        launches[0].request.kernel = request.kernel;
-      }
-      Work work(draft, {&pass, 1}, std::move(launches), plan.buffers, timeline());
-      Tuning::Candidate unreported;
-      runtime::passes(unreported, [&] { trials.watch([&] { work.run(scratch); }); });
-    }
-  }
-  retune(plan, timeline());
-  return reports;
 }
 
 }  // namespace dc::graph

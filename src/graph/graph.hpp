@@ -15,7 +15,6 @@ class Graph {
   /// With other memory in the place of its own.
   void run(Storages storages);
   void replace(detail::Region original, detail::Region replacement, std::size_t element_bytes);
-  std::vector<Tuning> tune();
 
   Plan& plan();
   Storages storages();
@@ -36,6 +35,10 @@ class Graph {
   std::vector<detail::Storage*> storages_;
 };
 
+/// Throws if this thread is recording.
+void expect_no_recording();
+
+std::vector<Tuning> tune(Graph& graph);
 GraphStats stats_of(Graph& graph);
 std::string explain(Graph& graph);
 std::string to_graphviz(Graph& graph);

@@ -66,9 +66,7 @@ class Drawing {
   void draw(const Draft& draft, const Pass& pass) {
     if (pass.bands) open_cluster("in bands");
     for (const Stage& stage : pass.stages) {
-      std::string label;
-      for (const std::uint32_t step : stage.steps) label += draft.labels[step] + '\n';
-      const std::size_t node = add_node(label, "box");
+      const std::size_t node = add_node(draft.all_labels(stage, "\n"), "box");
       for (std::size_t root = 0; root < stage.uses.size(); ++root) {
         const std::string name = stage.is_built ? stage.kernel->code->roots[root].name
                                                 : draft.steps[stage.steps[0]].code.image->roots[root].name;

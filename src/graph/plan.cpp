@@ -73,8 +73,7 @@ Plan::Part make_part(const Draft& draft, std::span<const Buffer> buffers, runtim
   for (const Pass& pass : draft.passes) {
     for (const Stage& stage : pass.stages) {
       runtime::Stage& launch = part.launches.emplace_back(launch_of(draft, stage, device));
-      std::vector<runtime::MemoryRange> no_roots;
-      runtime::Request request = launch.resolve({}, no_roots);
+      runtime::Request request = launch.without_roots();
       // What is best for a kernel by itself need not be in bands.
       if (!pass.bands) request.image = &runtime::tuned_variant(device, request);
       runtime::Lock lock = runtime::lock_runtime();

@@ -68,7 +68,8 @@ class Recorder final : public runtime::Recorder {
   void add_launch(const detail::KernelCode& code, const abi::Launch& launch,
                   std::span<const Access> accesses) override {
     const abi::KernelImage& image = *code.image;
-    Step step{code, launch, std::vector<std::byte>(image.argument_bytes), std::vector<Use>(accesses.size())};
+    Step step{code, launch, std::vector<std::byte>(image.argument_bytes), std::vector<Use>(accesses.size()),
+              ++launches_};
     step.shape.arguments = nullptr;
     runtime::copy_with_virtual_addresses(image, launch.arguments, step.arguments.data());
     for (std::size_t i = 0; i < accesses.size(); ++i) {
@@ -96,7 +97,7 @@ class Recorder final : public runtime::Recorder {
   void note_new(const Storage* storage) override { new_.insert(storage); }
 
   void check_host_access(const Storage* storage, HostAccess access) override {
-    if (new_.contains(storage) && !known_.contains(storage)) return;
+    if (is_free(storage)) return;
     if (access == HostAccess::read || access == HostAccess::copy_out) {
       refuse(
           "a buffer cannot be read on the host while a graph is being recorded, since nothing runs until graph.run(); "
@@ -109,30 +110,28 @@ class Recorder final : public runtime::Recorder {
 
   void check_launch(const abi::KernelImage& image, std::span<const Access> accesses) override {
     for (std::size_t i = 0; i < accesses.size(); ++i) {
-      const auto found = known_.find(accesses[i].storage);
-      if (found == known_.end() || !(found->second.is_written || accesses[i].written)) continue;
-      refuse(
-          fmt::format("kernel '{}' would run at once, ahead of the recorded launches that use '{}'; launch it on the "
-                      "stream that is recording, or outside the recording",
-                      image.name, image.roots[i].name));
+      if (accesses[i].range.size() == 0 || is_free(accesses[i].storage)) continue;
+      refuse(fmt::format(
+          "kernel '{}' would use '{}' at once and only once, since its stream is not the one that is recording; "
+          "launch it on that stream, or put a query or an algorithm in a stream.host step",
+          image.name, image.roots[i].name));
     }
   }
 
  private:
-  struct Known {
-    std::uint32_t number;
-    bool is_written;
-  };
+  /// What happens to such a buffer only gives it its first values.
+  [[nodiscard]] bool is_free(const Storage* storage) const {
+    return new_.contains(storage) && !numbers_.contains(storage);
+  }
 
   Binding bind(const Access& access) {
     const auto [entry, is_new] =
-        known_.try_emplace(access.storage, Known{static_cast<std::uint32_t>(recording_.buffers.size()), false});
+        numbers_.try_emplace(access.storage, static_cast<std::uint32_t>(recording_.buffers.size()));
     if (is_new) {
       detail::retain(access.storage);
       recording_.buffers.emplace_back(access.storage);
     }
-    entry->second.is_written |= access.written;
-    return {entry->second.number, access.range};
+    return {entry->second, access.range};
   }
 
   const DeviceInfo& device_;
@@ -140,8 +139,9 @@ class Recorder final : public runtime::Recorder {
   detail::Target* target_;
   runtime::Recorder* outer_;
   Recording recording_;
+  std::size_t launches_ = 0;
   std::vector<Control> block_;  ///< The one that is being recorded.
-  std::map<const Storage*, Known> known_;
+  std::map<const Storage*, std::uint32_t> numbers_;
   std::set<const Storage*> new_;  ///< Made while recording.
 };
 

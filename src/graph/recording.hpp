@@ -26,6 +26,7 @@ struct Step {
   abi::Launch shape;                 ///< Without pointers.
   std::vector<std::byte> arguments;  ///< As the kernel sees them.
   std::vector<Use> uses;             ///< One for each root.
+  std::size_t number;                ///< Among all that were recorded, from 1.
 };
 
 /// Launches with no host step, branch or loop between them. Only within one do kernels fuse or change places.

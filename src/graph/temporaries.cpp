@@ -24,9 +24,25 @@ bool overwrites(const Stage& stage, std::uint32_t buffer, runtime::Range bytes) 
   return covers;
 }
 
+/// A fault stays with a buffer even when a later launch overwrites that, so such a buffer must remain one.
+void keep_spoiled_buffers(Draft& draft) {
+  std::set<std::uint32_t> spoiled;
+  for (const Pass& pass : draft.passes) {
+    const Stage& stage = pass.stages[0];
+    const auto is_spoiled = [&](const Use& use) { return spoiled.contains(use.binding.buffer); };
+    const bool passes_on = std::ranges::any_of(stage.uses, [&](const Use& use) { return use.read && is_spoiled(use); });
+    for (const Use& use : stage.uses) {
+      if (!use.written) continue;
+      if (!use.read && is_spoiled(use)) draft.private_buffers.erase(use.binding.buffer);
+      if (passes_on || stage.at_risk) spoiled.insert(use.binding.buffer);
+    }
+  }
+}
+
 }  // namespace
 
 void find_temporaries(Draft& draft, std::vector<Buffer>& buffers) {
+  keep_spoiled_buffers(draft);
   std::map<std::uint32_t, runtime::Range> used;
   for (const Step& step : draft.steps) {
     for (const Use& use : step.uses) {

@@ -129,7 +129,9 @@ bool is_written(const Function& fn, std::uint32_t root) {
 }
 
 std::uint64_t flags_of(const Function& fn) {
-  std::uint64_t flags = (fn.kind == Kind::Grid ? abi::grid_kernel : 0U) | (fn.fast_math ? abi::fast_math : 0U);
+  std::uint64_t flags = 0;
+  if (fn.kind == Kind::Grid) flags |= abi::grid_kernel;
+  if (fn.fast_math) flags |= abi::fast_math;
   const auto is_f64 = [](const Node* node) { return node->type == Type::F64; };
   walk(fn.body, [&](const Node* node) {
     if (node->op == Op::Print) flags |= abi::prints;

@@ -172,9 +172,11 @@ enum class Kind : std::uint8_t { ForEach, Grid, Helper };
 
 /// What tuning has settled. None changes a result, and 0 leaves one to the code generator's own rules.
 struct Choices {
-  unsigned lanes = 0;             ///< Items a step on the CPU.
-  unsigned streams = 0;           ///< On the CPU, 1 keeps all stores in the cache and 2 lets any output bypass it.
-  unsigned unroll = 0;            ///< Turns of an innermost loop that run as one.
+  unsigned lanes = 0;     ///< Items a step on the CPU.
+  unsigned native = 0;    ///< 1 compiles for the very processor that runs it, and not for its whole instruction set.
+  unsigned prefetch = 0;  ///< 1 leaves fetching ahead to the processor.
+  unsigned streams = 0;   ///< On the CPU, 1 keeps all stores in the cache and 2 lets any output bypass it.
+  unsigned unroll = 0;    ///< Turns of an innermost loop that run as one.
   unsigned items_per_thread = 0;  ///< These three are for a `for_each` on a GPU.
   unsigned group_items = 0;
   unsigned group_width = 0;
@@ -182,8 +184,10 @@ struct Choices {
   bool operator==(const Choices&) const = default;
 };
 
-inline constexpr std::array<std::pair<std::string_view, unsigned Choices::*>, 6> choice_names{{
+inline constexpr std::array<std::pair<std::string_view, unsigned Choices::*>, 8> choice_names{{
     {"lanes", &Choices::lanes},
+    {"native", &Choices::native},
+    {"prefetch", &Choices::prefetch},
     {"streams", &Choices::streams},
     {"unroll", &Choices::unroll},
     {"items_per_thread", &Choices::items_per_thread},

@@ -21,6 +21,20 @@ void append(std::string& bytes, std::span<const T> values) {
   bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
 }
 
+void compile_for_host(llvm::Module& module, abi::Isa isa) {
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    std::string features = function.getFnAttribute("target-features").getValueAsString().str();
+    for (const auto& [name, is_there] : llvm::sys::getHostCPUFeatures()) {
+      // A device that was opened for AVX2 must not get wider vectors.
+      if (is_there && (isa != abi::avx2 || !(name.contains("512") || name.starts_with("avx10"))))
+        features += (features.empty() ? "+" : ",+") + name.str();
+    }
+    function.addFnAttr("target-features", features);
+    function.addFnAttr("tune-cpu", llvm::sys::getHostCPUName());
+  }
+}
+
 std::string compile(const char* text, abi::Isa isa) {
   [[maybe_unused]] static const bool started =
       !llvm::InitializeNativeTarget() && !llvm::InitializeNativeTargetAsmPrinter();
@@ -35,6 +49,7 @@ std::string compile(const char* text, abi::Isa isa) {
   const std::unique_ptr<llvm::Module> module = machine.create_module("kernel", context);
   simd::lower_kernel(*module, plan, false);
   if (!plan.checked.fallback.empty()) simd::lower_kernel(*module, plan_for(abi::scalar), false);
+  if (code->choices.native != 0) compile_for_host(*module, isa);
   machine.optimise(*module);
   const Linked linked = link(machine.object_file(*module));
 

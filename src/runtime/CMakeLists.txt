@@ -12,7 +12,7 @@ target_include_directories(dotcompute
   PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 # Other libraries are linked in statically and hidden, so that a prefix runs anywhere and clashes with nothing.
-set_source_files_properties(built_image.cpp disk_cache.cpp PROPERTIES COMPILE_DEFINITIONS XXH_INLINE_ALL)
+set_source_files_properties(built_image.cpp disk_cache.cpp tuning/trials.cpp PROPERTIES COMPILE_DEFINITIONS XXH_INLINE_ALL)
 target_link_libraries(dotcompute PRIVATE dotcompute_source dotcompute_fmt Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(dotcompute PRIVATE -fno-semantic-interposition)
 target_compile_definitions(dotcompute PRIVATE DC_VERSION="${PROJECT_VERSION}")

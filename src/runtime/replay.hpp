@@ -24,6 +24,13 @@ struct Stage {
   /// The earlier stages of its batch that it must follow. Others may run beside it.
   std::vector<std::uint32_t> after{};
 
+  /// It points into this object.
+  [[nodiscard]] Request without_roots() const {
+    Request most = request;
+    most.launch.arguments = arguments.data();
+    return most;
+  }
+
   /// The whole request. It points into this object and into `storage`.
   [[nodiscard]] Request resolve(std::span<const Memory> memory, std::vector<MemoryRange>& storage) const {
     storage.clear();
@@ -31,8 +38,7 @@ struct Stage {
       storage.push_back(root.memory != Root::none
                             ? MemoryRange{memory[root.memory], root.range.begin, root.range.size()}
                             : MemoryRange{});
-    Request whole = request;
-    whole.launch.arguments = arguments.data();
+    Request whole = without_roots();
     whole.roots = storage;
     return whole;
   }

@@ -89,6 +89,18 @@ TEST_P(Faults, OneThatWritesOnlyATemporaryIsStillReported) {
   EXPECT_THAT(error_of(dc::ErrorKind::fault, [&] { device().wait(); }), HasSubstr("index 4"));
 }
 
+TEST_P(Faults, OneStaysWithATemporaryThatIsOverwritten) {
+  const Ints out(4);
+  const dc::Graph graph = device().record([&](dc::Stream& s) {
+    const Ints t(4);
+    s.for_each(5, [=](int i) { t[i] = i; });
+    s.fill(t, 5);
+    s.copy(out, t);
+  });
+  graph.run();
+  EXPECT_THAT(fault_of(out), HasSubstr("index 4"));
+}
+
 TEST_P(Faults, OneInARowThatNothingReadsIsFound) {
   const std::size_t n = many();
   const Ints x(counting(n));

@@ -37,7 +37,7 @@ TEST_P(Fusion, AChainBecomesOneKernelAndItsTemporariesVanish) {
     s.for_each(x.size(), [=](std::size_t i) { out[i] = a[i] * b[i] + 1; });
   });
   expect_kernels(graph, 1);
-  expect_explained(graph, "fused: lambda at fusion_test.cpp:[0-9]+ runs after lambda at fusion_test.cpp:[0-9]+");
+  expect_explained(graph, "fused: #2 lambda at fusion_test.cpp:[0-9]+ runs after #1 lambda at fusion_test.cpp:[0-9]+");
   if (!fuses()) return;
   EXPECT_EQ(graph.stats().temporary_bytes, 0U);
   EXPECT_EQ(graph.stats().traffic_bytes, 2 * 4 * x.size());
@@ -221,7 +221,7 @@ TEST_P(Fusion, AKernelThatNothingNeedsIsLeftOut) {
   });
   graph.run();
   expect_kernels(graph, 0);
-  expect_explained(graph, "left out: lambda at fusion_test.cpp");
+  expect_explained(graph, "left out: #1 lambda at fusion_test.cpp");
 }
 
 TEST_P(Fusion, AReversalThroughATemporaryDoesNotRace) {

@@ -93,7 +93,9 @@ class Program {
           out[item.global.x] = item.group_sum(a[item.global.x]) + b[item.global.x];
         });
       case 11: return s.for_each(n, [=](int i) { out[i] = a[i] + b[(a[i] & 255) == 0 ? n : i]; });
-      default: return s.for_each(n, [=](int i) { out[i] = k / (a[i] >> 1 | 1) + k / (b[i] & 1023); });
+      default:
+        return s.for_each(
+            n, [=](int i) { (b[i] & 1023) == 0 ? dc::fail("a rare value") : void(out[i] = k / (a[i] >> 1 | 1)); });
     }
   }
 

@@ -88,7 +88,8 @@ TEST_P(Recording, WhatWouldRunOnlyOnceIsRefused) {
               HasSubstr("cannot be read on the host while a graph"));
   EXPECT_THAT(refusal(conflict, [&](dc::Stream&) { std::ignore = other.to_vector(); }), HasSubstr("cannot be read"));
   EXPECT_THAT(refusal(conflict, [&](dc::Stream&) { other.fill(0); }), HasSubstr("stream.fill"));
-  EXPECT_THAT(refusal(conflict, [&](dc::Stream&) { device().copy(other, x); }), HasSubstr("would run at once"));
+  EXPECT_THAT(refusal(conflict, [&](dc::Stream&) { device().fill(other, 1); }),
+              HasSubstr("would use 'target' at once"));
   EXPECT_THAT(refusal(invalid_argument, [&](dc::Stream& s) { s.wait(); }), HasSubstr("cannot wait"));
   EXPECT_THAT(refusal(invalid_argument, [&](dc::Stream& s) { s.copy(x, other.slice(0, 3)); }),
               HasSubstr("has 3 elements"));
@@ -100,6 +101,17 @@ TEST_P(Recording, WhatWouldRunOnlyOnceIsRefused) {
   EXPECT_THAT(refusal(invalid_argument, [&](dc::Stream& s) { s.launch<add_one>({}, on_host); }),
               HasSubstr("'values' is host memory"));
   EXPECT_THAT(x.to_vector(), Each(0));
+}
+
+TEST_P(Recording, ItsOwnBuffersCanBeGivenTheirFirstValues) {
+  const Ints out(3);
+  const dc::Graph graph = device().record([&](dc::Stream& s) {
+    const Ints table(counting(3));
+    device().for_each(3, [=](int i) { table[i] *= 2; });
+    s.copy(out, table);
+  });
+  graph.run();
+  EXPECT_THAT(out.to_vector(), ElementsAre(0, 2, 4));
 }
 
 TEST_P(Recording, ItsStreamEndsWithIt) {

@@ -118,6 +118,31 @@ TEST_P(Tuning, LeavesTheDataAloneAndIsRemembered) {
   EXPECT_EQ(y.read()[777], start[777] + 1);
 }
 
+/// The tuner holds each candidate to the default's results.
+TEST_P(Tuning, EveryChoiceGivesTheSameResults) {
+  const int w = 131;
+  const int h = 67;
+  const Floats in(random_floats(static_cast<std::size_t>(w) * h));
+  const Floats out(in.size());
+  const dc::Buffer<std::uint8_t> bytes(in.size() * 3);
+  const std::vector<dc::Tuning> found = device().tune([&](dc::Stream& s) {
+    s.for_each({w, h}, [=](int x, int y) {
+      out[y * w + x] = in[y * w + std::max(x - 1, 0)] - in[std::min(y + 1, h - 1) * w + x];
+    });
+    s.for_each(in.size(), [=](std::size_t i) {
+      for (std::size_t k = 0; k < 3; ++k) bytes[3 * i + k] = static_cast<std::uint8_t>(in[i] * 100) + k;
+    });
+    s.for_each(300, [=](int i) {
+      for (int k = 0; k < i % 23; ++k) out[i] += std::sqrt(in[k * w + i % w]);
+    });
+  });
+  for (const dc::Tuning& kernel : found) {
+    for (const dc::Tuning::Candidate& candidate : kernel.candidates)
+      EXPECT_EQ(candidate.skipped.empty(), fuses())
+          << kernel.name << ", " << candidate.name << ": " << candidate.skipped;
+  }
+}
+
 TEST_P(Tuning, SkipsAKernelThatFaults) {
   const Ints where(std::vector(20'000, 5));
   const Ints x(5);
@@ -149,6 +174,30 @@ TEST_P(Tuning, PicksTheQuickestCandidateThatWorks) {
 
   const auto hopeless = [&] { std::ignore = device().tune("none", {1}, [&](dc::Stream& s, int) { s.host([] {}); }); };
   EXPECT_THAT(error_of(dc::ErrorKind::conflict, hopeless), HasSubstr("host step"));
+}
+
+TEST_P(Tuning, RunsNoKernelOnDataThatARealRunWouldNotGiveIt) {
+  const Ints x(20'000);
+  const dc::Value<bool> never;
+  const auto count_down = [&](dc::Stream& s) {
+    s.for_each(x.size(), [=](int i) {
+      if (x[i] == 0) dc::fail("this would not end");
+      while (x[i] != 1) x[i] /= 3;
+    });
+  };
+  const std::vector<dc::Tuning> found = device().tune([&](dc::Stream& s) {
+    s.when(never, count_down);
+    s.host([=] { x.fill(27); });
+    count_down(s);
+  });
+  ASSERT_EQ(found.size(), 2U);
+  for (const dc::Tuning& kernel : found) EXPECT_THAT(kernel.candidates[0].skipped, Not(HasSubstr("would not end")));
+  EXPECT_THAT(found[1].candidates[0].skipped, HasSubstr("ended at the host step"));
+  const auto on_the_device = [&] {
+    std::ignore = device().tune("slip", {1, 2}, [&](dc::Stream&, int v) { device().fill(x, v); });
+  };
+  EXPECT_THAT(error_of(dc::ErrorKind::conflict, on_the_device), HasSubstr("not the one that is recording"));
+  EXPECT_THAT(x.to_vector(), Each(0));
 }
 
 TEST_P(Tuning, AGraphRunsAsBeforeAfterwards) {

@@ -1,7 +1,12 @@
 #include "backends/cpu/machine_code.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include <cstring>
 #include <filesystem>
@@ -45,6 +50,22 @@ std::string identity_of(const fs::path& module) {
   const std::uintmax_t size = fs::file_size(module, error);
   if (error) refuse(fmt::format("the JIT is not installed: {}: {}", module.string(), error.message()));
   return fmt::format("{} {} {}", DC_VERSION, size, fs::last_write_time(module, error).time_since_epoch().count());
+}
+
+/// Tuned code may use any instruction that this processor has.
+std::string processor_features() {
+#ifdef __x86_64__
+  std::string words;
+  for (const auto& [leaf, part] : {std::pair{1U, 0U}, {7U, 0U}, {7U, 1U}, {0x80000001U, 0U}}) {
+    std::array<unsigned, 4> word{};
+    __get_cpuid_count(leaf, part, word.data(), &word[1], &word[2], &word[3]);
+    if (leaf == 1) word[1] = 0;  // It numbers the core.
+    words += fmt::format("{:x} ", fmt::join(word, " "));
+  }
+  return words;
+#else
+  return fmt::format("{:x} {:x}", getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
+#endif
 }
 
 std::string compile(const fs::path& module, const abi::KernelImage& image, abi::Isa isa) {
@@ -97,7 +118,9 @@ std::byte* load(const jit::Header& header, std::string_view bytes) {
 
 void add_machine_code(abi::KernelImage& image, abi::Isa isa) {
   const fs::path module = module_path();
-  const std::string key = fmt::format("cpu\n{}\n{}\n{}", identity_of(module), static_cast<int>(isa), image.fast_ir);
+  static const std::string& processor = *new std::string(processor_features());  // A virtual machine is slow to tell.
+  const std::string key =
+      fmt::format("cpu\n{}\n{} {}\n{}", identity_of(module), static_cast<int>(isa), processor, image.fast_ir);
   std::optional<std::string> stored = runtime::cache_load(key);
   if (!stored) runtime::cache_store(key, stored.emplace(compile(module, image, isa)));
 

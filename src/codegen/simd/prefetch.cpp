@@ -47,7 +47,8 @@ Value* Emitter::drift(const Node* value, int depth) {
 }
 
 void Emitter::prefetch_ahead(const Node& load, Value* start, std::int64_t bytes) {
-  if (!body_.whole_vectors || fn_.roots[load.access.root].space != ir::Space::Global) return;
+  if (!body_.whole_vectors || fn_.choices.prefetch == 1 || fn_.roots[load.access.root].space != ir::Space::Global)
+    return;
   Value* growth = fn_.kind == ir::Kind::Grid ? drift(load.operands[0], 10) : nullptr;
   if (growth == nullptr && !body_.reads_on) return;
   Value* ahead = v_.CreatePtrAdd(start, growth != nullptr ? v_.CreateMul(growth, v_.getInt64(load.access.scale))

@@ -71,6 +71,7 @@ class LayoutReader {
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
     const bool is_users =
         record != nullptr && (record->isLambda() || record->getQualifiedNameAsString() == "dc::actor::Arguments" ||
+                              is_detail(*record, "CopyKernel") || is_detail(*record, "FillKernel") ||
                               !context_.getSourceManager().isInSystemHeader(record->getLocation()));
     if (is_users || path.whole.isNull()) path.whole = type;
 

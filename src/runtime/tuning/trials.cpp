@@ -1,7 +1,11 @@
 #include "runtime/tuning/trials.hpp"
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <limits>
+
+#include "dotcompute/host_view.hpp"
 
 namespace dc::runtime {
 namespace {
@@ -23,7 +27,9 @@ Copies::Copies(std::span<const Access> accesses) {
     copies_.emplace(access.storage, detail::create_storage(access.storage->size_bytes(), 1));
   }
   for (const Access& access : accesses) {
-    if (!access.read || !copies_.contains(access.storage)) continue;
+    if (!copies_.contains(access.storage)) continue;
+    if (access.written) written_.push_back({of(access.storage), access.range.begin, access.range.size()});
+    if (!access.read) continue;
     updated_.push_back(access);
     copy(access);
   }
@@ -48,6 +54,18 @@ void Copies::refresh(Timeline& timeline) const {
     while (of(access.storage)->prepare(lock, timeline, access) == nullptr) {
     }
   }
+}
+
+void Copies::clear() const {
+  constexpr std::byte zero{};
+  for (const detail::Region region : written_) detail::fill_region(region, &zero, 1);
+}
+
+std::uint64_t Copies::digest() const {
+  std::uint64_t hash = 0;
+  for (const detail::Region region : written_)
+    hash = XXH3_64bits_withSeed(HostView<const std::byte>(region).data(), region.size_bytes, hash);
+  return hash;
 }
 
 double Trials::watch(const Run& run) const {
@@ -91,7 +109,10 @@ double Trials::time(const Run& run, std::size_t count) const {
   return seconds / static_cast<double>(count);
 }
 
-void Trials::try_out(const Run& run) const { std::ignore = time(run, 1); }
+void Trials::try_out(const Run& run) const {
+  copies_.clear();
+  std::ignore = time(run, 1);
+}
 
 std::vector<double> Trials::race(std::span<const Run> runs) const {
   std::vector<double> best(runs.size(), std::numeric_limits<double>::infinity());

@@ -21,12 +21,17 @@ class Copies {
   [[nodiscard]] bool wears() const { return !updated_.empty(); }
   /// Undoes that, and brings the bytes to the timeline's device.
   void refresh(Timeline& timeline) const;
+  /// Makes the bytes that are only written zeros.
+  void clear() const;
+  /// A hash of all that is written.
+  [[nodiscard]] std::uint64_t digest() const;
 
  private:
   void copy(const Access& access) const;
 
   std::map<detail::Storage*, detail::Counted<detail::Storage>> copies_;
   std::vector<Access> updated_;
+  std::vector<detail::Region> written_;  ///< In the copies.
 };
 
 /// Times ways of doing some work, on one timeline.

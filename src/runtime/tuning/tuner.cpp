@@ -23,8 +23,7 @@ struct Axis {
   std::vector<unsigned> values;
 };
 
-std::vector<Axis> axes_for(const DeviceState& device, const Request& request) {
-  const ir::Function code = code_to_rebuild(device, *request.image);
+std::vector<Axis> axes_for(const DeviceState& device, const Request& request, const ir::Function& code) {
   const bool is_for_each = code.kind == ir::Kind::ForEach;
   const bool has_loop = ir::contains(code.body, [](const ir::Node* node) { return node->op == ir::Op::Loop; });
   const bool has_output = std::any_of(request.image->roots, request.image->roots + request.image->root_count,
@@ -33,6 +32,8 @@ std::vector<Axis> axes_for(const DeviceState& device, const Request& request) {
   if (device.discrete == nullptr) {
     const bool has_vectors = device.info().subgroup_size > 1;
     if (has_vectors && !depends_on_lanes(code)) axes.push_back({&Choices::lanes, {1, 8, 16, 32, 64}});
+    if (has_vectors) axes.push_back({&Choices::native, {1}});
+    if (has_vectors && !is_for_each) axes.push_back({&Choices::prefetch, {1}});
     if (has_vectors && is_for_each && has_output) axes.push_back({&Choices::streams, {1, 2}});
     if (has_loop) axes.push_back({&Choices::unroll, {2, 4}});
     if (!axes.empty() && axes[0].choice == &Choices::lanes)
@@ -44,6 +45,12 @@ std::vector<Axis> axes_for(const DeviceState& device, const Request& request) {
   if (is_for_each && request.launch.extent[1] > 1) axes.push_back({&Choices::group_width, {64, 128, 256}});
   if (has_loop) axes.push_back({&Choices::unroll, {1, 2, 4, 8, 16}});
   return axes;
+}
+
+bool is_repeatable(const ir::Function& code) {
+  return !code.fast_math && !ir::contains(code.body, [](const ir::Node* node) {
+    return ir::is_atomic(node->op) || node->op == ir::Op::Clock;
+  });
 }
 
 std::string name_of(const Choices& choices) {
@@ -78,7 +85,9 @@ class Search {
 
   std::optional<Choices> run() {
     if (!passes(report_.candidates[0], [&] { trials_.try_out(entries_[0].run); })) return std::nullopt;
-    for (const Axis& axis : axes_for(timeline_.device(), request_)) {
+    const ir::Function code = code_to_rebuild(timeline_.device(), *request_.image);
+    if (is_repeatable(code)) expected_ = copies_.digest();
+    for (const Axis& axis : axes_for(timeline_.device(), request_, code)) {
       std::vector<std::size_t> field{report_.best};
       for (const unsigned value : axis.values) {
         Choices choices = entries_[report_.best].choices;
@@ -114,6 +123,8 @@ class Search {
         throw Error(ErrorKind::limit, fmt::format("a group on this device has at most {} items", limit));
       entry.run = run_of(build_with(timeline_.device(), *request_.image, choices));
       trials_.try_out(entry.run);
+      if (expected_ && copies_.digest() != expected_)
+        throw Error(ErrorKind::fault, "it gives other results than the default, so the kernel's items probably race");
     });
   }
 
@@ -133,7 +144,8 @@ class Search {
   Trials trials_{timeline_, copies_};
   std::vector<Access> accesses_;
   Tuning& report_;
-  std::vector<Entry> entries_;  ///< One for each of the report's candidates.
+  std::optional<std::uint64_t> expected_;  ///< The digest of the results, if every run must give the same.
+  std::vector<Entry> entries_;             ///< One for each of the report's candidates.
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "runtime/built_image.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/launch.hpp"
+#include "runtime/recorder.hpp"
 #include "runtime/tuning/records.hpp"
 #include "runtime/tuning/specialisations.hpp"
 #include "runtime/tuning/tuner.hpp"
@@ -23,7 +24,7 @@ const abi::KernelImage& variant_for(Timeline& timeline, const Request& request, 
     if (const auto* special = find_specialisation(device, *request.image, request.launch.arguments))
       chosen.image = special;
   }
-  if (environment().tune) tune(timeline, chosen, accesses);
+  if (environment().tune && thread_recorder == nullptr) tune(timeline, chosen, accesses);
   return tuned_variant(device, chosen);
 }
 

@@ -92,16 +92,24 @@ class Fuser {
   }
 
   /// Lets readers work out the values of a definition, where that adds at most `worth` operations for each.
-  void recompute(double worth) {
+  /// With `across_reductions`, only for one that is read by a reduction and again after it, where it would otherwise
+  /// merge with the first and be stored for the second.
+  void recompute(double worth, bool across_reductions = false) {
     Users users(draft_);
     for (std::size_t i = 0; i < draft_.passes.size(); ++i) {
       std::set<std::size_t> readers;
       std::map<std::size_t, fusion::Sources> sources;
       std::string why = why_stored(i, users, readers);
-      if (readers.empty()) continue;
+      const auto reduces = [&](std::size_t reader) {
+        const SharedKernel& kernel = stage(reader).kernel;
+        return kernel && reader != *readers.rbegin() &&
+               std::ranges::any_of(kernel->touches(),
+                                   [](const fusion::Touch& touch) { return ir::is_atomic(touch.node->op); });
+      };
+      if (readers.empty() || (across_reductions && std::ranges::none_of(readers, reduces))) continue;
       if (why.empty()) why = why_not_recomputed(stage(i), readers, worth, sources);
       if (!why.empty()) {
-        stage(i).refusals[Way::recompute] = {why};
+        if (!across_reductions) stage(i).refusals[Way::recompute] = {why};
         continue;
       }
       for (const std::size_t reader : readers) {
@@ -268,8 +276,10 @@ class Fuser {
 void fuse_kernels(Draft& draft, const DeviceInfo& device) {
   const bool has_bands = device.capabilities.host_memory;
   Fuser fuser(draft);
+  const double cheap_work = has_bands ? cache_work : tile_work;
+  fuser.recompute(cheap_work, true);
   if (fuser.merge(false)) fuser.merge(false);
-  fuser.recompute(has_bands ? cache_work : tile_work);
+  fuser.recompute(cheap_work);
   fuser.merge(true);
   if (has_bands) return;
   fuser.tile(device.limits);

@@ -118,6 +118,19 @@ TEST_P(Fusion, AProducerRunsInsideAReduction) {
   expect_kernels(flat, 1);
 }
 
+TEST_P(Fusion, ACheapValueIsWorkedOutAgainAfterAReduction) {
+  const Ints x(counting(1000));
+  const dc::Graph graph = checked<int>(x.size(), [&](dc::Stream& s, const Ints& out) {
+    const Ints t(x.size());
+    const Ints total(1);
+    s.for_each(x.size(), [=](int i) { t[i] = x[i] * 3; });
+    s.fill(total, 0);
+    s.for_each(x.size(), [=](int i) { dc::atomic_add(total[0], t[i]); });
+    s.for_each(x.size(), [=](int i) { out[i] = total[0] - t[i]; });
+  });
+  if (fuses()) EXPECT_EQ(graph.stats().temporary_bytes, sizeof(int)) << graph.explain();
+}
+
 TEST_P(Fusion, AChainOfStencilsMakesOnePass) {
   const int w = width();
   const int h = height();

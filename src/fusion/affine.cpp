@@ -136,7 +136,7 @@ Affine Affines::choose(const Affine& margin, const Affine& first, const Affine& 
 }
 
 /// The part of `box` in which `value` can be 0 or more.
-Affines::Box Affines::where_natural(const Affine& value, Box box) const {
+Affines::Box Affines::where_natural(const Affine& value, Box box) {
   if (is_empty(box)) return box;
   const std::int64_t most = range_over({value.slopes, value.low, value.high}, box).high;
   if (most < 0) return {Range{1, 0}};

@@ -44,7 +44,7 @@ class Affines {
   std::optional<Affine> of_selection(const ir::Node* value, passes::Place place);
   /// `first` where `margin` is 0 or more, and `second` elsewhere.
   [[nodiscard]] Affine choose(const Affine& margin, const Affine& first, const Affine& second) const;
-  [[nodiscard]] Box where_natural(const Affine& value, Box box) const;
+  static Box where_natural(const Affine& value, Box box);
   [[nodiscard]] Box whole() const;
   static Affine join(const Affine& first, const Box& first_box, const Affine& second, const Box& second_box);
 

@@ -70,7 +70,7 @@ class Fuser {
       Stage& next = later.stages[0];
       if (!earlier.stages[0].kernel || !next.kernel) return false;
       const bool is_fed = feeds(earlier, later);
-      if (!is_fed && !(side_by_side && is_read_later(earlier) == is_read_later(later))) return false;
+      if (!is_fed && (!side_by_side || is_read_later(earlier) != is_read_later(later))) return false;
       const std::string why = fusion::why_not_merge(earlier.kernels(), *next.kernel);
       if (!why.empty() && (is_fed || &earlier + 1 == &later))
         next.refusals.try_emplace(Way::merge, Refusal{why, earlier.stages.back().steps.back()});
@@ -136,7 +136,7 @@ class Fuser {
       if (is_gone(last) || !stage(last).kernel) continue;
       std::set<std::size_t> chain{last};
       std::optional<fusion::Tiling> best;
-      for (std::size_t i = last; i-- > 0 && last - i <= most_passes_apart;) {
+      for (const std::size_t i : passes_before(last)) {
         std::set<std::size_t> readers;
         if (is_gone(i) || !why_stored(i, users, readers, last).empty() || readers.empty() ||
             !std::ranges::includes(chain, readers))

@@ -1,6 +1,7 @@
 #include "graph/gather.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace dc::graph {
 namespace {
@@ -33,7 +34,7 @@ bool must_follow(const Pass& earlier, const Pass& later) {
 std::optional<std::size_t> join_earlier(std::vector<Pass>& passes, std::size_t from,
                                         const std::function<bool(const Pass&, Pass&)>& may_join) {
   std::vector<std::size_t> needed;  // The passes on the way that it depends on, directly or not; the last first.
-  for (std::size_t to = from; to-- > 0 && from - to <= most_passes_apart;) {
+  for (std::size_t to : passes_before(from)) {
     const bool is_blocked =
         std::ranges::any_of(needed, [&](std::size_t each) { return must_follow(passes[to], passes[each]); });
     if (is_blocked || !may_join(passes[to], passes[from])) {
@@ -52,6 +53,13 @@ std::optional<std::size_t> join_earlier(std::vector<Pass>& passes, std::size_t f
 }
 
 }  // namespace
+
+std::vector<std::size_t> passes_before(std::size_t place) {
+  constexpr std::size_t farthest = 16;
+  std::vector<std::size_t> places(std::min(place, farthest));
+  std::iota(places.rbegin(), places.rend(), place - places.size());
+  return places;
+}
 
 bool feeds(const Pass& writer, const Pass& reader) {
   return any_pair(writer, reader, [](const Use& x, const Use& y) { return x.written && y.read; });

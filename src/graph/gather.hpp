@@ -6,8 +6,9 @@
 
 namespace dc::graph {
 
-/// How far back a pass looks for another, so that planning takes time in proportion to the launches.
-inline constexpr std::size_t most_passes_apart = 16;
+/// The places where a pass looks for a partner, nearest first. They are few, so that planning takes time in proportion
+/// to the launches.
+std::vector<std::size_t> passes_before(std::size_t place);
 
 /// Whether `reader` reads something that `writer` writes.
 bool feeds(const Pass& writer, const Pass& reader);

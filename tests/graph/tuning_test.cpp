@@ -31,7 +31,8 @@ using Tuning = WithCache;
 
 TEST_P(Specialisation, GivesTheSameBitsOnceItIsReady) {
   const Floats x(random_floats(300));
-  const auto filter = [&](dc::Constant<int> taps, dc::Constant<std::array<float, 8>> weights, dc::Constant<Floats> in) {
+  const auto filter = [&](dc::Constant<int> taps, dc::Constant<std::array<float, 8>> weights,
+                          const dc::Constant<Floats>& in) {
     Floats out(in->size() - 8);
     device().for_each(out.size(), [=](std::size_t i) {
       float sum = 0;

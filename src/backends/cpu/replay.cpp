@@ -126,8 +126,8 @@ class Run final : public runtime::Job {
         if (root.window == Root::none) continue;
         // The root's start is mostly outside the window, so this is no pointer into it.
         const std::uintptr_t window = reinterpret_cast<std::uintptr_t>(scratch) + program_.window_offsets[root.window];
-        addresses[i] = reinterpret_cast<void*>(window + root.range.begin -
-                                               origins[root.window]);  // NOLINT(performance-no-int-to-ptr)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        addresses[i] = reinterpret_cast<void*>(window + root.range.begin - origins[root.window]);
       }
       for (std::uint32_t i = 0; i < progress.size(); ++i) {
         auto& [done, wanted, to_run] = progress[i];

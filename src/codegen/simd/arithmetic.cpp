@@ -1,12 +1,10 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
 
 #include <cmath>
 #include <stdexcept>
-
-#include <llvm/IR/Module.h>
-#include <llvm/TargetParser/Triple.h>
 
 #include "codegen/simd/emitter.hpp"
 

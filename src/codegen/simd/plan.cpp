@@ -198,9 +198,9 @@ unsigned choose_lanes(const Function& fn, const Target& target, bool interleave)
   if (interleave && (whole.operations > 40 || whole.widest_bits == 16)) most = 2 * least;
   if (interleave && (has_loop || (whole.gathers == 0 ? whole.operations > 80 : whole.operations > 6 * whole.gathers)))
     most = 4 * least;
-  if (interleave && !has_loop && whole.operations > 200 && whole.widest_bits == 64) most = 8 * least;
+  if (interleave && !has_loop && whole.operations > 150 && whole.widest_bits == 64) most = 8 * least;
   // Outside a loop a value is used about once, so to spill some costs little.
-  if (!has_loop) live_bits = whole.live_bits / (whole.operations > 200 ? 4 : 2);
+  if (!has_loop) live_bits = whole.live_bits / 2;
   if (fn.kind == Kind::Grid) {
     // A vector never spans two rows of a group, and tiles are seldom wider than this.
     const bool is_tiled =
